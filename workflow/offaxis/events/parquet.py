@@ -1,0 +1,60 @@
+"""Columns of arrays in a Parquet file with versioned metadata, written and read in batches."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from offaxis.arrays import Array
+from offaxis.storage import require_known_version
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"offaxis"
+
+
+def to_arrow(column: Array) -> pa.Array:
+    if column.ndim == 1:
+        return pa.array(column)
+    return pa.FixedSizeListArray.from_arrays(pa.array(column.ravel()), column.shape[1])
+
+
+def to_numpy(column: pa.Array) -> Array:
+    if pa.types.is_fixed_size_list(column.type):
+        return to_numpy(column.flatten()).reshape(-1, column.type.list_size)
+    values: Array = column.to_numpy(zero_copy_only=False)
+    return values.astype(str) if values.dtype == object else values
+
+
+def write_batches(
+    path: Path, batches: Iterable[Mapping[str, pa.Array]], metadata: Mapping[str, Any]
+) -> None:
+    """Write at least one batch. `metadata` is read last, so the batches' source may fill it."""
+    tables = (pa.table(dict(batch)) for batch in batches)
+    first = next(tables)
+    # Random floats do not compress, and trying would cost more than generating them.
+    with pq.ParquetWriter(
+        path, first.schema, compression="none", use_dictionary=False, write_statistics=False
+    ) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+        stamped = {**metadata, "format_version": FORMAT_VERSION}
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(stamped)})
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    metadata: dict[str, Any] = json.loads(pq.read_metadata(path).metadata[METADATA_KEY])
+    require_known_version(path, metadata["format_version"], FORMAT_VERSION)
+    return metadata
+
+
+def read_batches(path: Path) -> Iterator[dict[str, pa.Array]]:
+    """The batches as they were written."""
+    read_metadata(path)
+    with pq.ParquetFile(path) as file:
+        for index in range(file.num_row_groups):
+            table = file.read_row_group(index, use_threads=False)
+            yield {name: table[name].combine_chunks() for name in table.column_names}

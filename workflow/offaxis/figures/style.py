@@ -1,0 +1,60 @@
+"""The look of every figure, and the three files that each one is saved as."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+from offaxis.tables import write_csv
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+
+mpl.rcParams.update(
+    {
+        "font.family": "STIXGeneral",
+        "mathtext.fontset": "stix",
+        "font.size": 11,
+        "axes.titlesize": 11,
+        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "xtick.direction": "in",
+        "ytick.direction": "in",
+        "xtick.top": True,
+        "ytick.right": True,
+        "legend.frameon": False,
+        "legend.fontsize": 9,
+        "lines.linewidth": 1.3,
+        "lines.markersize": 4,
+        "savefig.dpi": 130,
+        "pdf.fonttype": 42,
+    }
+)
+
+
+def panels(
+    rows: int = 1, columns: int = 1, size_inch: tuple[float, float] = (3.6, 2.8), **shared: Any
+) -> tuple[Figure, Any]:
+    """A figure and its (rows, columns) array of axes, each of the given size."""
+    figure = Figure((size_inch[0] * columns, size_inch[1] * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def plain(text: str) -> str:
+    """The user's text, safe from being read as mathtext."""
+    return text.replace("$", r"\$")
+
+
+def save(figure: Figure, numbers: pd.DataFrame, paths: Sequence[Path]) -> None:
+    """Write the figure to each .png and .pdf path, and the numbers behind it to the .csv."""
+    # Laying out is half the cost of a figure, so it is done once for all formats.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    for path in paths:
+        if path.suffix == ".csv":
+            write_csv(path, numbers)
+        else:
+            figure.savefig(path, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)

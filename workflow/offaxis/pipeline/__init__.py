@@ -1,0 +1,1 @@
+"""The bridge between Snakemake and the library: config, change tracking and the frame of a job."""

@@ -1,0 +1,84 @@
+"""A hash of everything that decides a job's result, and of nothing else."""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+LIBRARY = Path(__file__).parents[1]
+
+
+def fingerprint(script: Path, settings: Mapping[str, Any], files: list[str]) -> str:
+    """Cover the script, the library modules that it reaches, its settings and its file names.
+
+    In `settings`, a module name (`offaxis.scores.pca`) counts as an import, and a file or folder
+    under a key that ends in `path` or `paths` is watched for changes.
+    """
+    leaves = list(_leaves("", settings))
+    named = [_module_file(text) for _, text in leaves if text.startswith("offaxis.")]
+    code = sorted(_parse(file)[0] for file in _reachable([script, *filter(None, named)]))
+    watched = [_file_state(Path(text)) for key, text in leaves if key.endswith(("path", "paths"))]
+    return _digest(json.dumps([code, settings, files, watched], sort_keys=True))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _leaves(key: str, node: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(node, str):
+        yield key, node
+    elif isinstance(node, Mapping):
+        for name in sorted(node):
+            yield from _leaves(str(name), node[name])
+    elif isinstance(node, list | tuple):
+        for item in node:
+            yield from _leaves(key, item)
+
+
+def _file_state(path: Path) -> list[Any]:
+    """Small files by content; large ones, which would take long to read, by size and time."""
+    if path.is_dir():
+        return [_file_state(item) for item in sorted(path.iterdir()) if item.name != "__pycache__"]
+    if not path.is_file():
+        return []
+    status = path.stat()
+    if status.st_size < 1_000_000:
+        return [hashlib.sha256(path.read_bytes()).hexdigest()]
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _reachable(files: list[Path]) -> set[Path]:
+    seen: set[Path] = set()
+    while files:
+        if (file := files.pop()) not in seen:
+            seen.add(file)
+            files += _parse(file)[1]
+    return seen
+
+
+@cache
+def _module_file(name: str) -> Path | None:
+    package, *parts = name.split(".")
+    file = LIBRARY / f"{'/'.join(parts)}.py"
+    return file if package == "offaxis" and file.is_file() else None
+
+
+@cache
+def _parse(file: Path) -> tuple[str, list[Path]]:
+    """The hash of a file's syntax tree without docstrings, and the library files it imports."""
+    tree = ast.parse(file.read_bytes())
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node, clean=False
+        ):
+            del node.body[0]
+    return _digest(ast.dump(tree)), list(filter(None, map(_module_file, names)))

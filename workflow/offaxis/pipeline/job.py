@@ -1,0 +1,75 @@
+"""The frame around every rule's script: its log, its errors and all-or-nothing outputs."""
+
+import logging
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from offaxis.errors import InputError, exit_on_input_error
+
+log = logging.getLogger("offaxis")
+
+
+@dataclass(frozen=True)
+class Task:
+    """A job's named files, each a Path or a list of them, and its `settings` param."""
+
+    input: dict[str, Any]
+    output: dict[str, Any]
+    settings: dict[str, Any]
+    threads: int
+
+
+@contextmanager
+def job() -> Iterator[Task]:
+    """Run a script's body. Outputs appear, and are stamped as current, only if it succeeds."""
+    snakemake = sys.modules["__main__"].snakemake
+    _start_log(Path(snakemake.log[0]))
+    stamp = Path(snakemake.params.stamp["path"])
+    stamp.unlink(missing_ok=True)
+    finished = [Path(path) for path in snakemake.output]
+    _discard_partial(finished)
+    task = Task(
+        input={name: _each(Path, paths) for name, paths in snakemake.input.items()},
+        output={name: _each(_partial, paths) for name, paths in snakemake.output.items()},
+        settings=snakemake.params.get("settings", {}),
+        threads=snakemake.threads,
+    )
+    with exit_on_input_error():
+        try:
+            yield task
+        except BaseException as error:
+            log.error("%s", error, exc_info=not isinstance(error, InputError))
+            _discard_partial(finished)
+            raise
+    for path in finished:
+        _partial(path).replace(path)
+    stamp.parent.mkdir(parents=True, exist_ok=True)
+    stamp.write_text(snakemake.params.stamp["fingerprint"])
+    log.info("finished in %.1f CPU-seconds", time.process_time())
+
+
+def _start_log(path: Path) -> None:
+    logging.basicConfig(filename=path, filemode="w", format="%(asctime)s %(levelname)s %(message)s")
+    logging.captureWarnings(True)
+    log.setLevel(logging.INFO)
+
+
+def _each(convert: Any, paths: Any) -> Any:
+    return convert(paths) if isinstance(paths, str) else [convert(path) for path in paths]
+
+
+def _partial(path: str | Path) -> Path:
+    return Path(path).with_name(f".partial.{Path(path).name}")
+
+
+def _discard_partial(paths: list[Path]) -> None:
+    for partial in map(_partial, paths):
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        partial.unlink(missing_ok=True)

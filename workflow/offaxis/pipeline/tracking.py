@@ -1,0 +1,54 @@
+"""Make Snakemake rerun a job exactly when its fingerprint has changed.
+
+A finished job leaves its fingerprint in `results/.stamps/`. Every job also takes a clock file as
+input: marked as ancient while the fingerprint matches, and newer than all outputs otherwise. So
+nothing rests on `.snakemake/`, and a dry run with another config leaves no trace.
+"""
+
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from snakemake.io import ancient
+
+from offaxis.pipeline.fingerprint import fingerprint
+
+STAMPS = Path("results/.stamps")
+CLOCK = STAMPS / "clock"
+
+
+def track_changes(workflow: Any) -> None:
+    """Call once, after the last rule."""
+    if workflow.is_main_process:
+        STAMPS.mkdir(parents=True, exist_ok=True)
+        CLOCK.write_text(str(time.time_ns()))
+    for rule in workflow.rules:
+        if rule.script:
+            _track(rule)
+        elif rule.shellcmd:
+            rule.set_params(command={"text": rule.shellcmd})
+
+
+def _track(rule: Any) -> None:
+    script = Path(str(rule.basedir)) / rule.script
+    inputs, settings = list(rule.input), rule.params.get("settings", {})
+
+    @cache
+    def stamp_of(wildcards: Any) -> dict[str, str]:
+        files = [str(item(wildcards) if callable(item) else item) for item in inputs]
+        values = settings(wildcards) if callable(settings) else settings
+        return {
+            "path": str(STAMPS / quote("-".join([rule.name, *wildcards]), safe="")),
+            "fingerprint": fingerprint(script, values, files + list(map(str, rule.output))),
+        }
+
+    def clock(wildcards: Any) -> Any:
+        stamp = stamp_of(wildcards)
+        recorded = Path(stamp["path"])
+        current = recorded.is_file() and recorded.read_text() == stamp["fingerprint"]
+        return ancient(str(CLOCK)) if current else str(CLOCK)
+
+    rule.set_input(clock=clock)
+    rule.set_params(stamp=lambda wildcards: stamp_of(wildcards))

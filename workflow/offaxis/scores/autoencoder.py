@@ -1,0 +1,36 @@
+"""The reconstruction error of a small autoencoder."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from offaxis.arrays import Array
+from offaxis.scores import network
+from offaxis.scores.scaling import mean_and_std, resample
+
+ACTIVATIONS = ("tanh", "linear", "tanh", "linear")
+MAX_TRAINING_EVENTS = 200_000
+
+
+@dataclass(frozen=True)
+class Model:
+    mean: Array
+    std: Array
+    parameters: list[Array]
+
+    @classmethod
+    def fit(
+        cls, features: Array, weights: Array, seed: int, latent: int = 4, hidden: int = 16
+    ) -> Self:
+        mean, std = mean_and_std(features, weights)
+        rng = np.random.default_rng(seed)
+        inputs = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
+        widths = (hidden, latent, hidden)
+        return cls(mean, std, network.train(inputs, inputs, widths, ACTIVATIONS, seed))
+
+    def score(self, features: Array) -> Array:
+        """The mean squared error on the standardised features."""
+        inputs = ((features - self.mean) / self.std).astype(np.float32)
+        residuals = inputs - network.predict(inputs, self.parameters, ACTIVATIONS)
+        return np.einsum("ij,ij->i", residuals, residuals) / features.shape[1]

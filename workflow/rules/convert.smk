@@ -1,0 +1,3 @@
+from offaxis.pipeline.conversions import Conversions
+
+CONVERSIONS = Conversions()

@@ -1,0 +1,1 @@
+# MadGraph and Delphes

@@ -1,0 +1,1 @@
+TRIPHOTON_RESULTS = []
