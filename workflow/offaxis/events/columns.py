@@ -1,0 +1,164 @@
+"""From the columns of a user's table, whatever its format, to events."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from offaxis.arrays import Array
+from offaxis.events.layout import GEV_PER_UNIT, Group, Layout
+from offaxis.events.source import Source, cartesian, combine
+from offaxis.events.species import charge_of, mass_of, signed
+from offaxis.events.table import KINDS, Events, concatenate
+
+# Below this share of E^2, the rounding of a printed energy swamps E^2 - p^2.
+RESOLVED_MASS_SQUARED = 1e-4
+FACTORS = {**GEV_PER_UNIT, "deg": np.pi / 180}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Consecutive rows. A column of lists is flat in `values`, with its lengths in `counts`."""
+
+    values: Mapping[str, Array]
+    counts: Mapping[str, Array] = field(default_factory=dict)
+
+
+def to_events(source: Source, layout: Layout, batches: Iterable[Rows]) -> Iterator[Events]:
+    events = _one_event_a_row(source, layout, batches)
+    return _join_rows(source, events) if layout.one_row_a_particle else events
+
+
+def _one_event_a_row(source: Source, layout: Layout, batches: Iterable[Rows]) -> Iterator[Events]:
+    start = 0
+    for rows in batches:
+        collections = [_particles(source, group, rows, start) for group in layout.groups]
+        size = len(collections[0])
+        columns = {"event": np.arange(start, start + size), "weight": np.ones(size)}
+        for ours, name in layout.per_event.items():
+            values = rows.values[name]
+            if not (finite := np.isfinite(values)).all():
+                place = f"row {start + finite.argmin() + 1} of the data"
+                raise source.error(f"'{name}' is empty or not finite. Fill it in.", place)
+            columns[ours] = values.astype(np.int64 if ours in ("event", "run") else np.float64)
+        start += size
+        if size:
+            yield combine(collections, columns)
+
+
+def _particles(source: Source, group: Group, rows: Rows, start: int) -> Events:
+    first = group.columns[group.coordinates[0]]
+    counts = rows.counts.get(first, np.ones(len(rows.values[first]), np.int64))
+    values = {}
+    for quantity, name in group.columns.items():
+        if first in rows.counts and name not in rows.counts:
+            continue  # the event's own mass or charge
+        if name in rows.counts and not np.array_equal(rows.counts[name], counts):
+            raise source.error(f"the lists in '{name}' and '{first}' differ in length. Fix them.")
+        values[quantity] = rows.values[name].astype(np.float64, copy=False)
+        if (factor := FACTORS.get(group.units[quantity], 1)) != 1:
+            values[quantity] = values[quantity] * factor
+
+    def refuse(bad: Array, problem: str) -> None:
+        if bad.any():
+            row = start + np.searchsorted(np.cumsum(counts), bad.argmax(), "right") + 1
+            raise source.error(f"the particle in '{first}' {problem}", f"row {row} of the data")
+
+    if missing := set(group.coordinates) - set(values):
+        raise source.error(f"'{first}' holds lists, and its {missing.pop()} does not. Fix that.")
+    present = ~_is_padding(group, values)
+    if "status" in values and "pid" in values and group.kind == "track":
+        present &= values["status"] == 1
+    momenta = _momenta(group.coordinates, values)
+    refuse(
+        present & ~np.isfinite(np.einsum("ij->i", momenta)),
+        "has an empty or infinite momentum component. Fill in all three, or none.",
+    )
+    pdg_id, charge = (
+        np.nan_to_num(values.get(x, np.zeros(len(present)))) for x in ("pid", "charge")
+    )
+    refuse(
+        present & ((charge != charge.round()) | (abs(charge) > 100) | (pdg_id != pdg_id.round())),
+        "has a charge or PDG code that is not a whole number. Fix it, or map `columns`.",
+    )
+    pdg_id, charge = pdg_id.astype(np.int32), (charge * present).astype(np.int8)
+    if "charge" not in values:
+        charge = charge_of(pdg_id)
+    assumed = KINDS.get(group.kind or "", KINDS.get(source.particle or "", 0))
+    pdg_id = signed(np.where(pdg_id == 0, assumed, pdg_id), charge)
+    mass_gev = _masses(source, first, pdg_id, momenta, values)
+    particles = Events(counts, pdg_id, charge, momenta, mass_gev)
+    return particles if present.all() else particles.keep_particles(present)
+
+
+def _is_padding(group: Group, values: Mapping[str, Array]) -> Array:
+    """Tables of fixed width fill unused places with nothing, with zeros or with -999."""
+    first, *others = (values[name] for name in group.coordinates)
+    empty = np.logical_and.reduce([np.isnan(x) for x in (first, *others)])
+    if group.coordinates[0] != "px":
+        return empty | (first < 0 if group.kind == "missing" else first <= 0)
+    alike = np.logical_and.reduce([x == first for x in others])
+    return empty | (alike & np.isin(first, (0, -99, -999, -9999, -99999)))
+
+
+def _momenta(coordinates: tuple[str, ...], values: Mapping[str, Array]) -> Array:
+    first, second, *rest = (values[name] for name in coordinates)
+    zero = np.zeros(len(first))
+    third = rest[0] if rest else zero
+    if coordinates[0] == "px":
+        return np.column_stack([first, second, third])
+    if coordinates[1] == "eta":
+        return cartesian(first, second, third)
+    if coordinates[1] == "theta":
+        first, second, third = first * np.sin(second), third, first * np.cos(second)
+    return np.column_stack([first * np.cos(second), first * np.sin(second), third])
+
+
+def _masses(
+    source: Source, name: str, pdg_id: Array, momenta: Array, values: Mapping[str, Array]
+) -> Array:
+    """The file's mass, else that of the kind, else what the energy resolves."""
+    known = mass_of(pdg_id)
+    stated = np.maximum(values.get("mass", np.full(len(known), np.nan)), 0)
+    implied = np.zeros(len(known))
+    if "energy" in values:
+        squared = values["energy"] ** 2 - np.einsum("ij,ij->i", momenta, momenta)
+        resolved = squared > RESOLVED_MASS_SQUARED * values["energy"] ** 2
+        implied[resolved] = np.sqrt(squared[resolved])
+    in_mev = (known > 0.1) & (np.abs(implied - 1000 * known) < 20 * known)
+    if (stated > known + 2).any() or in_mev.sum() > 0.05 * len(known):
+        raise source.error(
+            f"the masses of the particles in '{name}' are far above those of their kind. "
+            "If the file is in MeV, set `columns: {unit: MeV}`; else check `particle`."
+        )
+    return np.where(np.isnan(stated), np.where(np.isnan(known), implied, known), stated)
+
+
+def _join_rows(source: Source, batches: Iterable[Events]) -> Iterator[Events]:
+    """Gather consecutive rows of one run and event number into one event."""
+    pending: list[Events] = []
+    seen = []
+
+    def joined(rows: Events, starts: Array) -> Events:
+        columns = {name: column[starts] for name, column in rows.columns.items()}
+        seen.append(columns["event"] + (columns.pop("run", 0) << 40))
+        return replace(rows, counts=np.add.reduceat(rows.counts, starts), columns=columns)
+
+    for batch in batches:
+        rows = concatenate([*pending, batch])
+        changes = [
+            np.diff(rows.columns[key]) != 0 for key in ("event", "run") if key in rows.columns
+        ]
+        starts = np.flatnonzero(np.concatenate([[True], np.logical_or.reduce(changes)]))
+        closed = np.arange(len(rows)) < starts[-1]
+        pending = [rows.keep_events(~closed)]
+        if closed.any():
+            yield joined(rows.keep_events(closed), starts[:-1])
+    if pending:
+        yield joined(pending[0], np.array([0]))
+        numbers = np.sort(np.concatenate(seen))
+        if len(repeated := numbers[1:][np.diff(numbers) == 0]):
+            raise source.error(
+                f"the rows of event {repeated[0] % (1 << 40)} are not next to each other. "
+                "Sort the rows by event, and give each event its own number."
+            )

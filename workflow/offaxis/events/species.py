@@ -1,0 +1,58 @@
+"""Charges and masses from PDG codes."""
+
+import numpy as np
+
+from offaxis.arrays import Array
+from offaxis.events.table import KINDS, MISSING, PHOTON
+
+MASSES_GEV = {
+    PHOTON: 0.0,
+    11: 0.00051099895,
+    13: 0.1056583755,
+    15: 1.77693,
+    211: 0.13957039,
+    321: 0.493677,
+    2212: 0.93827209,
+    MISSING: 0.0,
+}
+THIRDS_OF_CHARGE = {1: -1, 2: 2, 3: -1, 4: 2, 5: -1, 6: 2, 11: -3, 13: -3, 15: -3, 24: 3, 37: 3}
+
+
+def charge_of(pdg_id: Array) -> Array:
+    """In units of e. The fractional charges of quarks count as 0."""
+    codes, index = np.unique(pdg_id, return_inverse=True)
+    charges = [int(_thirds_of_charge(abs(int(code))) / 3) * np.sign(code) for code in codes]
+    return np.array(charges, np.int8)[index]
+
+
+def _thirds_of_charge(code: int) -> int:
+    if code >= 1_000_000_000:  # a nucleus: 10LZZZAAAI
+        return 3 * (code // 10_000 % 1000)
+    quarks = [THIRDS_OF_CHARGE.get(code // place % 10, 0) for place in (1000, 100, 10)]
+    if code % 10_000 < 100:
+        return THIRDS_OF_CHARGE.get(code % 100, 0)
+    if quarks[0]:
+        return sum(quarks)
+    # A meson with a positive code holds the heavier quark if up-type, else its antiquark.
+    return (quarks[1] - quarks[2]) * (1 if quarks[1] > 0 else -1)
+
+
+def mass_of(pdg_id: Array) -> Array:
+    """In GeV, for the kinds that a detector sees; NaN for the rest."""
+    masses, codes = np.full(len(pdg_id), np.nan), np.abs(pdg_id)
+    for code, mass_gev in MASSES_GEV.items():
+        masses[codes == code] = mass_gev
+    return masses
+
+
+def signed(pdg_id: Array, charge: Array) -> Array:
+    """The code of the particle or of its antiparticle, whichever has that charge."""
+    return np.where(charge_of(pdg_id) * charge < 0, -pdg_id, pdg_id)
+
+
+def kind_of(code: int) -> str:
+    """The name under which a particle is counted."""
+    names = {value: name for name, value in KINDS.items()} | {0: "unknown"}
+    names |= dict.fromkeys([1, 2, 3, 4, 5, 6, 21], "parton")
+    names |= dict.fromkeys([12, 14, 16], "neutrino")
+    return names.get(abs(code), "other")
