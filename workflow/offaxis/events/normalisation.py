@@ -53,20 +53,21 @@ def pb_per_weight(
         cross_section_pb = row.get("cross_section_pb")
         if not cross_section_pb and row["path"] in from_sheet:
             cross_section_pb = from_sheet[row["path"]] * total
-        key = (row.get("operator"), row.get("coefficient"), (row.get("process") or "").casefold())
+        process = (row.get("process") or "").casefold()
+        # A background row without a process stands alone, if its cross section bears that out.
+        alone = index if row["role"] == "background" and not process else None
+        key = (row.get("operator"), row.get("coefficient"), process, alone)
         samples.setdefault(key, {})[index] = Part(row, nominal, total, cross_section_pb)
 
-    factors = [0.0] * len(rows)
-    for (*point, process), parts in samples.items():
-        mixed = sum(list(key[:2]) == point for key in samples) > 1
-        separate = not process and rows[min(parts)]["role"] == "background"
-        groups = [{index: part} for index, part in parts.items()] if separate else [parts]
-        values = [_cross_section_pb(group, metadata, mixed) for group in groups]
-        if separate:
-            _require_distinct(list(parts.values()), values)
-        for group, cross_section_pb in zip(groups, values, strict=True):
-            for index, share in zip(group, _shares(list(group.values())), strict=True):
-                factors[index] = cross_section_pb * share
+    factors, backgrounds = [0.0] * len(rows), []
+    for key, parts in samples.items():
+        mixed = sum(other[:2] == key[:2] for other in samples) > 1
+        sample_pb = _cross_section_pb(parts, metadata, mixed)
+        for index, share in zip(parts, _shares(list(parts.values())), strict=True):
+            factors[index] = sample_pb * share
+        if rows[index]["role"] == "background":
+            backgrounds.append((parts[index], sample_pb))
+    _require_distinct(backgrounds)
     return factors
 
 
@@ -150,9 +151,10 @@ def _ask(part: Part, facts: Mapping[str, Any]) -> str:
     return f"{part.place}: {reason}. Give cross_section_pb in the sample sheet."
 
 
-def _require_distinct(parts: Sequence[Part], values_pb: Sequence[float]) -> None:
-    for (one, one_pb), (other, other_pb) in combinations(zip(parts, values_pb, strict=True), 2):
-        if max(one_pb, other_pb) < DISTINCT_PROCESSES * min(one_pb, other_pb):
+def _require_distinct(backgrounds: Sequence[tuple[Part, float]]) -> None:
+    for (one, one_pb), (other, other_pb) in combinations(backgrounds, 2):
+        both_named = one.row.get("process") and other.row.get("process")
+        if not both_named and max(one_pb, other_pb) < DISTINCT_PROCESSES * min(one_pb, other_pb):
             raise InputError(
                 f"{one.place} and {other.place} have like cross sections, {one_pb:.4g} and "
                 f"{other_pb:.4g} pb, so they may be files of one process or two processes. In a "

@@ -101,7 +101,7 @@ def read_file(source: Source) -> Iterator[Events]:
             name.removeprefix(NAMED_WEIGHT_PREFIX): total if np.isfinite(total) else None
             for name, total in sums.items()
         },
-        particles={**dict.fromkeys(KINDS, 0), **particles} if particles else {},
+        particles=dict(particles),
     )
 
 

@@ -1,0 +1,114 @@
+"""The `offaxis` command."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from offaxis.errors import InputError, exit_on_input_error
+from offaxis.pipeline.locations import WORKFLOW_ROOT
+
+CONFIG = Path("offaxis.yaml")
+STARTERS = (CONFIG, Path("samples.tsv"))
+SETS_CONFIG = re.compile(r"--configfiles?(=|$)")
+SETS_CORES = re.compile(r"-[a-z]*[cj](\d+|all|unlimited)?$|--(cores|jobs|profile|executor)(=|$)")
+
+
+def main() -> None:
+    with exit_on_input_error():
+        if sys.argv[1:2] == ["run"]:  # the rest is Snakemake's to parse
+            run(sys.argv[2:])
+        arguments = _parser().parse_args()
+        if arguments.command == "init":
+            init()
+        else:
+            inspect(arguments)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "offaxis", description="Look for new physics by learning what ordinary collisions look like."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
+    commands.add_parser("init", help="write a commented config and sample sheet to start from")
+    command = commands.add_parser("inspect", help="say what a file of events holds")
+    command.add_argument("file", type=Path, help="LHE, HepMC, LHCO, CSV, Parquet or ROOT")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument("--particle", help="the kind to assume where the file does not say")
+    command.add_argument("--tree", help="the tree to read in a ROOT file")
+    command.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="OURS=YOURS",
+        help="map a column's name, as in px1=mom_x_a; may be repeated",
+    )
+    return parser
+
+
+def run(arguments: Sequence[str]) -> None:
+    command = [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments)]
+    os.execv(sys.executable, command)
+
+
+def snakemake_arguments(arguments: Sequence[str]) -> list[str]:
+    """The user's arguments, with the bundled workflow and profiles and this folder's config."""
+    ours = [f"--snakefile={WORKFLOW_ROOT / 'Snakefile'}"]
+    if CONFIG.is_file() and not any(map(SETS_CONFIG.match, arguments)):
+        print(f"Using the config in {CONFIG}.", file=sys.stderr, flush=True)
+        ours.append(f"--configfile={CONFIG.resolve()}")
+    if not any(map(SETS_CORES.match, arguments)):
+        ours.append("--cores=all")
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        if argument.startswith("--profile="):
+            argument = "--profile=" + _profile(argument.removeprefix("--profile="))
+        ours.append(_profile(argument) if before == "--profile" else argument)
+    return ours
+
+
+def _profile(name: str) -> str:
+    """A profile in this folder comes before a bundled one of the same name."""
+    bundled = WORKFLOW_ROOT / name
+    return str(bundled) if bundled.is_dir() and not Path(name).exists() else name
+
+
+def init() -> None:
+    if existing := [str(path) for path in STARTERS if path.exists()]:
+        raise InputError(f"{existing[0]} exists already. Move it, or start in another folder.")
+    for path in STARTERS:
+        try:
+            shutil.copyfile(WORKFLOW_ROOT / "workflow/resources/starters" / path, path)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}. Try another folder.") from None
+    print(f"Wrote {STARTERS[0]} and {STARTERS[1]}. Edit them, then: offaxis run --cores 2")
+
+
+def inspect(arguments: argparse.Namespace) -> None:
+    from offaxis.events.reading import summarise
+    from offaxis.events.source import Source, listing
+    from offaxis.events.table import KINDS
+
+    if wrong := [pair for pair in arguments.column if "=" not in pair]:
+        raise InputError(f"--column {wrong[0]}: write our name and yours, as in px1=mom_x_a.")
+    columns = dict(pair.split("=", 1) for pair in arguments.column)
+    found = summarise(Source(arguments.file, arguments.particle, columns, arguments.tree))
+    found["particles"] = dict.fromkeys(KINDS, 0) | found["particles"]
+    found["named_weights"] = list(found["named_weights"])
+    keys = ("format", "level", "events", "sum_of_weights", "cross_section_pb")
+    extras = ("cross_section_doubt", "sqrt_s_gev", "particles", "named_weights", "branches")
+    summary = {key: found[key] for key in keys} | {x: found[x] for x in extras if found.get(x)}
+    if arguments.json:
+        print(json.dumps(summary, indent=2))
+        return
+    summary["particles"] = [f"{n} {kind}" for kind, n in summary["particles"].items() if n]
+    for key, value in summary.items():
+        if isinstance(value, list):
+            value = listing(value, most=12)
+        elif isinstance(value, float):
+            value = f"{value:.10g}"
+        print(f"{key:<21}{'unknown' if value is None else value}")
