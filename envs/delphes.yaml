@@ -1,0 +1,4 @@
+channels:
+  - conda-forge
+dependencies:
+  - delphes=3.5.1

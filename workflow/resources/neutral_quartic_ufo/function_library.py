@@ -1,0 +1,1 @@
+all_functions: list[object] = []
