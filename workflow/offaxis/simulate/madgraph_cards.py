@@ -99,7 +99,7 @@ class ParameterCard:
             zeros = ", ".join(f"{name}: 0" for name in stray)
             raise InputError(
                 "Beside the scanned coefficients, the model has others that are not zero by "
-                f"default. State their values in the config, as in madgraph.parameters: {{{zeros}}}."
+                f"default. State their values, as in madgraph.parameters: {{{zeros}}}."
             )
 
     def _find(self, name: str) -> tuple[int, str, re.Match[str]]:

@@ -1,5 +1,5 @@
 """Lorentz structures. Those of the operators are products of the field strengths
-f_i = p_i eps_i - eps_i p_i of the four legs, so each vanishes for eps_i = p_i: it is gauge invariant.
+f_i = p_i eps_i - eps_i p_i of the four legs, so they are gauge invariant.
 """
 
 from itertools import count, product

@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 from typing import Any
 
-
 all_lorentz: list["Lorentz"] = []  # MadGraph sets this aside while it adds structures
 
 

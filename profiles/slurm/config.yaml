@@ -1,0 +1,17 @@
+# snakemake --profile profiles/slurm; see docs/slurm.md.
+# Memory and run time come from workflow/rules/resources.smk, and double with each retry.
+executor: slurm
+jobs: 100
+local-cores: 1
+retries: 2
+keep-going: true
+show-failed-logs: true
+latency-wait: 30
+# squeue answers on clusters with and without accounting; sacct only on the former.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 20
+slurm-logdir: results/logs/slurm
+# Yours to set, here or on the command line:
+# default-resources:
+#   slurm_account: my_account
+#   slurm_partition: my_partition
