@@ -1,4 +1,25 @@
+# For `snakemake --sdm conda`: the dependencies of pyproject.toml, at the same versions, so that
+# the tables are the same. They come through pip because conda-forge has no Snakemake.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - awkward==2.16.0
+      - docutils==0.22.4
+      - jax==0.10.2
+      - jinja2==3.1.6
+      - jsonschema==4.26.0
+      - keras==3.16.0
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - py-rattler==0.28.0
+      - pyarrow==27.0.0
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - uproot==5.7.9

@@ -182,11 +182,8 @@ class _Cluster:
         if accounting:
             self.start("slurmdbd", "-D")
             self.wait_for(lambda: _listens(extra["AccountingStoragePort"]))
-            for entry in (
-                "cluster offaxis",
-                f"account {ACCOUNT}",
-                f"user {self.user} account={ACCOUNT}",
-            ):
+            user = f"user {self.user} account={ACCOUNT}"
+            for entry in ("cluster offaxis", f"account {ACCOUNT}", user):
                 self.run("sacctmgr", "--immediate", "add", *entry.split(), check=True)
         self.start("slurmctld", "-D")
         self.start("slurmd", "-D")

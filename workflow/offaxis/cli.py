@@ -31,7 +31,8 @@ def main() -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "offaxis", description="Look for new physics by learning what ordinary collisions look like."
+        "offaxis",
+        description="Look for new physics by learning what ordinary collisions look like.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
@@ -84,7 +85,9 @@ def init() -> None:
         try:
             shutil.copyfile(WORKFLOW_ROOT / "workflow/resources/starters" / path, path)
         except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}. Try another folder.") from None
+            raise InputError(
+                f"cannot write {path}: {error.strerror}. Try another folder."
+            ) from None
     print(f"Wrote {STARTERS[0]} and {STARTERS[1]}. Edit them, then: offaxis run --cores 2")
 
 

@@ -107,14 +107,8 @@ def _launch(madgraph: Program, process: Path, run: Run, name: str) -> Path:
             f"change rwgt_dir {process}\n{cards.reweight_card(parameters, run.reweight_to)}"
         )
         # With this option MadGraph keeps the library that it compiles, for later runs.
-        command = [
-            process / "bin" / "madevent",
-            "reweight",
-            name,
-            "-from_cards",
-            "--multicore=create",
-        ]
-        status, output = madgraph.run(command, process)
+        arguments = ["reweight", name, "-from_cards", "--multicore=create"]
+        status, output = madgraph.run([process / "bin" / "madevent", *arguments], process)
         card.unlink()
         if status or _count(lhe, b"<wgt id='point") != events * len(run.reweight_to):
             raise failure("MadGraph could not reweight the events", output)

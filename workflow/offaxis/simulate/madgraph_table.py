@@ -29,9 +29,9 @@ def write_table(
 
     `points` holds the `name`, `operator` and `coefficient` of each reweighted point, in order.
     """
-    generated = Source(lhe)
+    generated, detected = Source(lhe), Source(root_file, needs=needs)
     truth = concatenate(list(read_file(generated)))
-    seen = concatenate(list(read_file(Source(root_file, needs=needs))))
+    seen = concatenate(list(read_file(detected)))
     if len(seen) != len(truth):
         raise InputError(
             f"Delphes wrote {len(seen)} of the {len(truth)} events of {lhe}. Remove MaxEvents and "
@@ -44,9 +44,13 @@ def write_table(
     require_parabolas(points, np.array(list(columns.values())[1:]))
     if (photons := _three_photons(truth)) is not None:
         columns["true_momenta_gev"] = photons.momenta_gev.astype(np.float32).reshape(-1, 9)
-    metadata = {**generated.metadata, "source": source, "level": "reconstructed"}
-    for stale in ("particles", "named_weights"):
-        metadata.pop(stale, None)
+    sums = generated.metadata["named_weights"]
+    metadata = generated.metadata | {
+        "source": source,
+        "level": "reconstructed",
+        "particles": detected.metadata["particles"],
+        "named_weights": {point["name"]: sums[weight_id(i)] for i, point in enumerate(points)},
+    }
     write_events(table, [replace(seen, columns=columns)], metadata)
 
 

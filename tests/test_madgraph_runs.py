@@ -1,0 +1,221 @@
+"""Cards, the plan of runs and the handling of failures; none of it needs the real programs."""
+
+import tarfile
+from collections import defaultdict
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offaxis.errors import InputError
+from offaxis.pipeline.configuration import load_config
+from offaxis.pipeline.madgraph_runs import MadGraphRuns
+from offaxis.simulate import madgraph_cards as cards
+from offaxis.simulate.delphes import run_delphes
+from offaxis.simulate.madgraph import Run, generate_events
+from offaxis.simulate.madgraph_table import require_parabolas
+from offaxis.simulate.programs import Program, installed_program, users_program
+from support import ROOT
+
+PARAMETER_CARD = """\
+Block mass
+   23 9.118800e+01 # MZ
+  24 7.982516e+01 # w+ : cmath.sqrt(MZ__exp__2/2.)
+Block anoinputs
+    1 1.000000e-12 # FT0
+    2 0.000000e+00 # FT1
+    3 1.000000e-12 # FT2
+Block sminputs
+    1 1.325070e+02 # aEWM1
+    3 1.180000e-01 # aS (Note that Parameter not used if you use a PDF set)
+DECAY  23 2.441400e+00 # WZ
+Block QNUMBERS 9000001  # x
+        1 0  # 3 times electric charge
+"""
+RUN_CARD = """\
+# 10 = pta is the usual cut
+  10000 = nevents ! Number of unweighted events requested
+ 10.0  = pta       ! minimum pt for the photons
+ -1.0  = ptamax    ! maximum pt for the photons
+ 0.0  = xpta ! minimum pt for at least one photon
+"""
+
+
+def runs(events=1000, operators=("T0", "T8"), objects=("photon",) * 3, **changes):
+    study = SimpleNamespace(
+        config={"operators": list(operators), "selection": {"objects": list(objects)}},
+        generator_cuts=lambda *_: {"min_pt_gev": 135, "max_abs_eta": 2.5, "min_delta_r": 0.4},
+        scan_points=lambda *_: [-0.5, -0.25, 0.0, 0.25, 0.5],
+        events=lambda role: events,
+    )
+    return MadGraphRuns(load_config(ROOT, {"madgraph": changes}), study, ROOT)
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_run_card_changes_only_the_named_entries():
+    lines = cards.edit_run_card(RUN_CARD, {"PTA": 150, "hel_recycling": False}).splitlines()
+    assert [line for line in lines if line and line not in RUN_CARD] == [
+        " 150 = PTA",
+        " False = hel_recycling",
+    ]
+    assert [line for line in RUN_CARD.splitlines() if line not in lines] == [
+        RUN_CARD.splitlines()[2]
+    ]
+
+
+@pytest.mark.parametrize("text", ["\n!touch x", "; shell touch x", " # a", "\n", "`id`", " [QCD]"])
+def test_text_that_madgraph_would_take_for_more_than_a_value_is_refused(text):
+    with pytest.raises(InputError, match="process line"):
+        runs(process="mu+ mu- > a a a" + text).samples(3, "training", [])
+    with pytest.raises(InputError, match="run_card"):
+        runs(run_card={"ptl": "10" + text}).samples(3, "training", [])
+
+
+def test_parameters_are_set_by_name_in_any_case():
+    card = cards.ParameterCard(PARAMETER_CARD)
+    text = card.text({"ft0": -3e-19, "AEWM1": 127.9, "aS": 0.1})
+    assert [line.split() for line in text.splitlines() if line not in PARAMETER_CARD] == [
+        ["1", "-3.000000000e-19", "#", "FT0"],
+        ["1", "1.279000000e+02", "#", "aEWM1"],
+        ["3", "1.000000000e-01", "#", "aS"],
+    ]
+    assert card.set_command("WZ", 2) == "set param_card decay 23 2.000000000e+00"
+
+
+@pytest.mark.parametrize("name", ["FT3", "w+"])
+def test_unknown_and_derived_parameters_are_refused(name):
+    with pytest.raises(InputError, match="no free parameter"):
+        cards.ParameterCard(PARAMETER_CARD).text({name: 1})
+
+
+def test_a_coefficient_that_is_on_by_default_must_be_stated():
+    card = cards.ParameterCard(PARAMETER_CARD)
+    with pytest.raises(InputError, match=r"madgraph.parameters: \{FT2: 0\}"):
+        card.require_no_stray_coefficients(["FT0"], [])
+    card.require_no_stray_coefficients(["FT0"], ["ft2"])
+
+
+@given(st.integers(1, 3000), st.integers(50, 1000), st.sampled_from(["reweight", "separate"]))
+def test_jobs_share_out_the_events_and_have_their_own_seeds(events, per_job, scan):
+    plan = runs(events, events_per_job=per_job, scan=scan)
+    totals = defaultdict(int)
+    for sample in plan.samples(3, "scan", ["T0", "T8"]):
+        name = sample.path.rpartition("/")[2].removesuffix(".parquet")
+        totals[sample.operator, sample.coefficient] += plan.generate[name]["run"]["events"]
+    assert set(totals.values()) == {events}
+    assert len(totals) == (5 if scan == "reweight" else 9)
+    jobs = [settings["run"] for settings in plan.generate.values()]
+    assert all(0 < run["events"] <= per_job for run in jobs)
+    assert len({run["seed"] for run in jobs}) == len(jobs)
+
+
+def test_each_reweighted_point_has_one_operator_on_in_the_units_of_the_model():
+    plan = runs()
+    samples = plan.samples(3, "scan", ["T0", "T8"])
+    (job,) = plan.generate.values()
+    assert job["run"]["coefficients"] == {"FT0": 5e-13, "FT8": 5e-13}
+    for sample, point in zip(samples, job["run"]["reweight_to"], strict=True):
+        on = {f"F{sample.operator}": sample.coefficient * 1e-12} if sample.operator else {}
+        assert point == {"FT0": 0, "FT8": 0, **on}
+
+
+def test_a_new_energy_or_operator_changes_no_other_job():
+    before, after = runs(), runs(operators=("T0", "T8", "T9"))
+    for plan, energies in ((before, [3]), (after, [10, 3])):
+        for energy in energies:
+            plan.samples(energy, "training", [])
+            plan.samples(energy, "signal", ["T0"])
+    assert before.compile == after.compile
+    assert before.generate.items() <= after.generate.items()
+
+
+def test_the_users_process_never_falls_back_on_three_photons():
+    plan = runs(process="mu+ mu- > a a z NP<=1, z > mu+ mu-", objects=["photon"] * 2 + ["muon"] * 2)
+    assert plan.samples(3, "signal", ["T0"]) == []
+    plan.samples(3, "training", [])
+    assert [job["lines"] for job in plan.compile.values()] == [
+        ["mu+ mu- > a a z NP<=1, z > mu+ mu-"]
+    ]
+    assert plan.generate["3tev_training_SM_1"]["run"]["run_card"]["pta"] == 135
+    with pytest.raises(InputError, match="give `process` too"):
+        runs(model_path="my_ufo").samples(3, "training", [])
+
+
+def test_photons_that_the_study_does_not_select_are_not_cut_on():
+    plan = runs(objects=["photon", "photon"])
+    plan.samples(3, "training", [])
+    assert "pta" not in plan.generate["3tev_training_SM_1"]["run"]["run_card"]
+
+
+def test_any_operator_name_gives_a_plain_file_name():
+    names = ["c/W $(x)", "c W/$(x)"]
+    samples = runs(operators=names, scan="separate").samples(3, "scan", names)
+    files = [sample.path.removeprefix("results/madgraph/events/") for sample in samples]
+    assert len(set(files)) == len(files) == 9
+    assert not set("".join(files)) & set("/ $()")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"run_card": {"iseed": 3}}, "iseed follows from"),
+        ({"parameters": {"ft0": 1e-12}}, "ft0 is scanned"),
+        ({"madgraph_path": "/no/such folder"}, "does not hold it"),
+    ],
+)
+def test_settings_that_cannot_be_honoured_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        runs(**changes).samples(3, "training", [])
+
+
+def test_weights_must_be_a_parabola_that_is_not_flat():
+    values = np.array([0, -1, 0.5, 1])[:, None]
+    points = [{"operator": "T0" if x else None, "coefficient": 1e-6 * x} for x in values[:, 0]]
+    sm, linear, square = np.random.default_rng(1).random((3, 50))
+    parabola = sm + values * linear + values**2 * square
+    require_parabolas(points, parabola)
+    with pytest.raises(InputError, match="not a parabola"):
+        require_parabolas(points, parabola + 0.01 * values**4)
+    with pytest.raises(InputError, match="changes nothing"):
+        require_parabolas(points, sm + 0 * values)
+
+
+def test_a_run_that_exits_with_0_and_no_events_fails(tmp_path):
+    process = tmp_path / "process"
+    script(process / "bin" / "generate_events", "echo 'Survey return zero result'; exit 0")
+    (process / "Cards").mkdir()
+    (process / "Cards" / "param_card_default.dat").write_text(PARAMETER_CARD)
+    (process / "Cards" / "run_card_default.dat").write_text(RUN_CARD)
+    (process / "Cards" / "proc_card_mg5.dat").touch()
+    with tarfile.open(tmp_path / "process.tar", "w") as tar:
+        tar.add(process, "process")
+    lhe = tmp_path / "events.lhe.gz"
+    with pytest.raises(InputError, match=r"(?s)made no events.*Survey return zero result"):
+        generate_events(Program(tmp_path), tmp_path / "process.tar", Run(10, 1, {}, {}, {}), lhe)
+    assert not lhe.exists()
+
+
+def test_a_crash_of_delphes_leaves_no_output(tmp_path):
+    delphes = script(
+        tmp_path / "my programs" / "DelphesLHEF", 'touch "$2"; echo ERROR: bad; exit 3'
+    )
+    card, lhe, root = tmp_path / "my $card.tcl", tmp_path / "events.lhe.gz", tmp_path / "out.root"
+    card.touch()
+    lhe.touch()
+    with pytest.raises(InputError, match=r"(?s)exit status 3.*ERROR: bad"):
+        run_delphes(users_program("delphes", delphes.parent), card, lhe, 1, root)
+    assert not root.exists()
+
+
+def test_looking_for_a_program_installs_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("OFFAXIS_CACHE", str(tmp_path))
+    assert installed_program("delphes", ROOT / "envs" / "delphes.yaml") is None
+    assert not list(tmp_path.iterdir())
