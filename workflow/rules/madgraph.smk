@@ -1,7 +1,7 @@
 # The paper's own route to samples: MadGraph, then Delphes.
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
 
-MADGRAPH = MadGraphRuns(CONFIG, STUDY, ROOT)
+MADGRAPH = MadGraphRuns(CONFIG, globals().get("STUDY"), ROOT)
 
 
 def madgraph_samples(sqrt_s_tev, role, operators):
