@@ -1,7 +1,5 @@
-import os
 import tomllib
 
-import pytest
 import yaml
 from packaging.requirements import Requirement
 

@@ -2,11 +2,7 @@
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
 
 MADGRAPH = MadGraphRuns(CONFIG, globals().get("STUDY"), ROOT)
-
-
-def madgraph_samples(sqrt_s_tev, role, operators):
-    with exit_on_input_error():
-        return MADGRAPH.samples(sqrt_s_tev, role, operators)
+madgraph_samples = exit_on_input_error()(MADGRAPH.samples)
 
 
 rule madgraph_install:
