@@ -7,7 +7,7 @@ import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.events.layout import GEV_PER_UNIT, Group, Layout
-from offaxis.events.source import Source, cartesian, combine
+from offaxis.events.source import Source, cartesian, combine, vectors
 from offaxis.events.species import charge_of, mass_of, signed
 from offaxis.events.table import KINDS, Events, concatenate
 
@@ -49,89 +49,106 @@ def _one_event_a_row(source: Source, layout: Layout, batches: Iterable[Rows]) ->
 def _particles(source: Source, group: Group, rows: Rows, start: int) -> Events:
     first = group.columns[group.coordinates[0]]
     counts = rows.counts.get(first, np.ones(len(rows.values[first]), np.int64))
-    values = {}
-    for quantity, name in group.columns.items():
-        if first in rows.counts and name not in rows.counts:
-            continue  # the event's own mass or charge
-        if name in rows.counts and not np.array_equal(rows.counts[name], counts):
-            raise source.error(f"the lists in '{name}' and '{first}' differ in length. Fix them.")
-        values[quantity] = rows.values[name].astype(np.float64, copy=False)
-        if (factor := FACTORS.get(group.units[quantity], 1)) != 1:
-            values[quantity] = values[quantity] * factor
+    values = _in_gev(source, group, rows, first)
 
     def refuse(bad: Array, problem: str) -> None:
         if bad.any():
             row = start + np.searchsorted(np.cumsum(counts), bad.argmax(), "right") + 1
             raise source.error(f"the particle in '{first}' {problem}", f"row {row} of the data")
 
-    if missing := set(group.coordinates) - set(values):
-        raise source.error(f"'{first}' holds lists, and its {missing.pop()} does not. Fix that.")
+    def whole_numbers(quantity: str, dtype: type) -> Array:
+        numbers = values[quantity]
+        with np.errstate(invalid="ignore"):
+            whole: Array = numbers.astype(dtype)
+        if (differs := whole != numbers).any():
+            problem = f"has a {quantity} that is not a whole number. Fix it, or map `columns`."
+            refuse(differs & present & ~np.isnan(numbers), problem)
+            whole[differs] = 0
+        return whole
+
     present = ~_is_padding(group, values)
     if "status" in values and "pid" in values and group.kind == "track":
         present &= values["status"] == 1
     momenta = _momenta(group.coordinates, values)
-    refuse(
-        present & ~np.isfinite(np.einsum("ij->i", momenta)),
-        "has an empty or infinite momentum component. Fill in all three, or none.",
-    )
-    pdg_id, charge = (
-        np.nan_to_num(values.get(x, np.zeros(len(present)))) for x in ("pid", "charge")
-    )
-    refuse(
-        present & ((charge != charge.round()) | (abs(charge) > 100) | (pdg_id != pdg_id.round())),
-        "has a charge or PDG code that is not a whole number. Fix it, or map `columns`.",
-    )
-    pdg_id, charge = pdg_id.astype(np.int32), (charge * present).astype(np.int8)
-    if "charge" not in values:
-        charge = charge_of(pdg_id)
-    assumed = KINDS.get(group.kind or "", KINDS.get(source.particle or "", 0))
-    pdg_id = signed(np.where(pdg_id == 0, assumed, pdg_id), charge)
-    mass_gev = _masses(source, first, pdg_id, momenta, values)
-    particles = Events(counts, pdg_id, charge, momenta, mass_gev)
+    if not np.isfinite(momenta).all():
+        problem = "has an empty or infinite momentum component. Fill in all three, or none."
+        refuse(present & ~np.isfinite(momenta).all(axis=1), problem)
+    # Without a column of codes, one code stands for all.
+    codes = np.array([KINDS.get(group.kind or "", KINDS.get(source.particle or "", 0))], np.int32)
+    charge = np.zeros(len(present), np.int8)
+    if "pid" in values:
+        stated = whole_numbers("pid", np.int32)
+        codes, charge = np.where(stated == 0, codes, stated), charge_of(stated)
+    if "charge" in values:
+        charge = whole_numbers("charge", np.int8)
+    mass_gev = _masses(source, first, mass_of(codes), momenta, values)
+    particles = Events(counts, signed(codes, charge), charge, momenta, mass_gev)
     return particles if present.all() else particles.keep_particles(present)
+
+
+def _in_gev(source: Source, group: Group, rows: Rows, first: str) -> dict[str, Array]:
+    """A group's columns by quantity, in GeV and radians."""
+    values = {}
+    for quantity, name in group.columns.items():
+        if first in rows.counts and name not in rows.counts and quantity not in group.coordinates:
+            continue  # the event's own mass or charge
+        if not np.array_equal(rows.counts.get(name, ()), rows.counts.get(first, ())):
+            raise source.error(f"the lists in '{name}' and '{first}' differ in length. Fix them.")
+        values[quantity] = rows.values[name]
+        if quantity not in ("charge", "pid") and values[quantity].dtype.kind != "f":
+            values[quantity] = values[quantity].astype(np.float64)
+        if (factor := FACTORS.get(group.units[quantity], 1)) != 1:
+            values[quantity] = values[quantity] * factor
+    return values
 
 
 def _is_padding(group: Group, values: Mapping[str, Array]) -> Array:
     """Tables of fixed width fill unused places with nothing, with zeros or with -999."""
     first, *others = (values[name] for name in group.coordinates)
-    empty = np.logical_and.reduce([np.isnan(x) for x in (first, *others)])
+    empty = np.isnan(first)
+    if empty.any():
+        empty &= np.isnan(others).all(axis=0)
     if group.coordinates[0] != "px":
         return empty | (first < 0 if group.kind == "missing" else first <= 0)
-    alike = np.logical_and.reduce([x == first for x in others])
-    return empty | (alike & np.isin(first, (0, -99, -999, -9999, -99999)))
+    if (alike := first == others[0]).any():
+        alike &= (first == others[-1]) & np.isin(first, (0, -99, -999, -9999, -99999))
+    return empty | alike
 
 
 def _momenta(coordinates: tuple[str, ...], values: Mapping[str, Array]) -> Array:
     first, second, *rest = (values[name] for name in coordinates)
-    zero = np.zeros(len(first))
-    third = rest[0] if rest else zero
+    third = rest[0] if rest else np.zeros(len(first))
     if coordinates[0] == "px":
-        return np.column_stack([first, second, third])
+        return vectors(first, second, third)
     if coordinates[1] == "eta":
         return cartesian(first, second, third)
     if coordinates[1] == "theta":
         first, second, third = first * np.sin(second), third, first * np.cos(second)
-    return np.column_stack([first * np.cos(second), first * np.sin(second), third])
+    return vectors(first * np.cos(second), first * np.sin(second), third)
 
 
 def _masses(
-    source: Source, name: str, pdg_id: Array, momenta: Array, values: Mapping[str, Array]
+    source: Source, name: str, known_gev: Array, momenta: Array, values: Mapping[str, Array]
 ) -> Array:
     """The file's mass, else that of the kind, else what the energy resolves."""
-    known = mass_of(pdg_id)
-    stated = np.maximum(values.get("mass", np.full(len(known), np.nan)), 0)
-    implied = np.zeros(len(known))
+    masses = np.broadcast_to(np.nan_to_num(known_gev), len(momenta))
+    too_heavy = False
     if "energy" in values:
-        squared = values["energy"] ** 2 - np.einsum("ij,ij->i", momenta, momenta)
-        resolved = squared > RESOLVED_MASS_SQUARED * values["energy"] ** 2
-        implied[resolved] = np.sqrt(squared[resolved])
-    in_mev = (known > 0.1) & (np.abs(implied - 1000 * known) < 20 * known)
-    if (stated > known + 2).any() or in_mev.sum() > 0.05 * len(known):
+        energy_squared = np.square(values["energy"], dtype=np.float64)
+        squared = energy_squared - np.square(momenta, dtype=np.float64).sum(axis=1)
+        implied = np.sqrt(np.where(squared > RESOLVED_MASS_SQUARED * energy_squared, squared, 0))
+        in_mev = (known_gev > 0.1) & (np.abs(implied - 1000 * known_gev) < 20 * known_gev)
+        too_heavy = in_mev.sum() > 0.05 * len(masses)
+        masses = np.where(np.isnan(known_gev), implied, masses)
+    if "mass" in values:
+        too_heavy |= (values["mass"] > known_gev + 2).any()
+        masses = np.where(np.isnan(values["mass"]), masses, np.maximum(values["mass"], 0))
+    if too_heavy:
         raise source.error(
             f"the masses of the particles in '{name}' are far above those of their kind. "
             "If the file is in MeV, set `columns: {unit: MeV}`; else check `particle`."
         )
-    return np.where(np.isnan(stated), np.where(np.isnan(known), implied, known), stated)
+    return masses
 
 
 def _join_rows(source: Source, batches: Iterable[Events]) -> Iterator[Events]:

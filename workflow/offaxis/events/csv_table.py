@@ -17,6 +17,7 @@ from offaxis.events.source import Source
 from offaxis.events.table import Events
 
 HEADER_WITHIN_LINES = 200
+NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
 EMPTY = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-")
 
 
@@ -55,14 +56,14 @@ def read(source: Source) -> Iterator[Events]:
                 yield _read_tidy(chunk, dialect)
             except pa.ArrowInvalid:
                 yield _read_untidy(source, chunk, dialect, line)
-            line += chunk.count("\n")
+            line += int(np.count_nonzero(np.frombuffer(chunk.encode(), np.uint8) == ord("\n")))
 
     return to_events(source, layout, batches())
 
 
 def _decimal_mark(source: Source, cells: list[str]) -> str:
     with_comma = [cell for cell in cells if "," in cell]
-    if not with_comma or any("." in cell for cell in cells):
+    if len(with_comma) <= sum("." in cell for cell in cells):
         return "."
     if all(re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", cell) for cell in with_comma):
         raise source.error(
@@ -75,6 +76,8 @@ def _read_tidy(text: str, dialect: Dialect) -> Rows:
     places = {name: str(place) for name, place in dialect.used.items()}
     if "#" in text:
         raise pa.ArrowInvalid("a row may be commented out")
+    if dialect.delimiter == " ":
+        text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
         pyarrow.csv.ReadOptions(
@@ -90,13 +93,13 @@ def _read_tidy(text: str, dialect: Dialect) -> Rows:
             decimal_point=dialect.decimal_mark,
         ),
     )
-    matrix = (
-        np.asarray(table.combine_chunks().to_batches()[0].to_tensor(True, False)).T
-        if len(table)
-        else np.empty((len(places), 0))
-    )
-    filled = ~np.isnan(matrix).all(axis=0)
-    if not filled.all():  # only the other cells tell an event without particles from an empty row
+    if not len(table):
+        raise pa.ArrowInvalid("no rows")
+    # Unlike Arrow's to_numpy, a tensor does not import pandas, which would triple the start-up.
+    batch = table.combine_chunks().to_batches()[0]
+    matrix = np.asarray(batch.to_tensor(null_to_nan=True, row_major=False)).T
+    if np.isnan(matrix).all(axis=0).any():
+        # Only the other cells tell an event without particles from an empty row.
         raise pa.ArrowInvalid("a row may be empty")
     return Rows(dict(zip(places, matrix, strict=True)))
 
@@ -130,7 +133,7 @@ def _read_untidy(source: Source, text: str, dialect: Dialect, first_line: int) -
                     f"numbers with '{dialect.decimal_mark}' for decimals, or remove the row.",
                     place,
                 ) from None
-        if np.isnan(row).all() and not any(re.fullmatch(r"[-+.,\deE]+", cell) for cell in cells):
+        if np.isnan(row).all() and not any(map(NUMBER.fullmatch, cells)):
             continue  # a note below the table
         rows.append(row)
     matrix = np.array(rows).reshape(-1, len(dialect.used)).T

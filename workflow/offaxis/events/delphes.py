@@ -105,18 +105,21 @@ def _named_weights(source: Source, rows: Rows, size: int) -> dict[str, Array]:
 
 def _objects(rows: Rows, kind: str, branch: str) -> Events:
     size_leaf = f"{branch}.{LEAVES[kind][0]}"
-    pt = rows.values[size_leaf].astype(np.float64)
+    pt = rows.values[size_leaf]
 
-    def leaf(name: str) -> Array:
-        return rows.values.get(f"{branch}.{name}", np.zeros(len(pt), np.int32))
+    def leaf(name: str, dtype: type = np.float32) -> Array:
+        return np.asarray(rows.values.get(f"{branch}.{name}", np.zeros(len(pt), dtype)), dtype)
 
-    pdg_id = leaf("PID") if kind == "track" else np.full(len(pt), KINDS[kind])
-    charge = leaf("Charge")
+    codes = leaf("PID", np.int32) if kind == "track" else np.array([KINDS[kind]], np.int32)
+    charge, mass_gev = leaf("Charge", np.int8), np.nan_to_num(mass_of(codes))
     if kind == "jet":
         is_tau = leaf("TauTag") != 0
-        pdg_id, charge = np.where(is_tau, KINDS["tau"], pdg_id), np.sign(charge) * is_tau
+        codes, charge = np.where(is_tau, KINDS["tau"], codes), np.sign(charge) * is_tau
         mass_gev = np.maximum(leaf("Mass"), 0)
-    else:
-        mass_gev = np.nan_to_num(mass_of(pdg_id))
-    momenta = cartesian(pt, leaf("Eta").astype(np.float64), leaf("Phi").astype(np.float64))
-    return Events(rows.counts[size_leaf], signed(pdg_id, charge), charge, momenta, mass_gev)
+    return Events(
+        counts=rows.counts[size_leaf],
+        pdg_id=signed(codes, charge),
+        charge=charge,
+        momenta_gev=cartesian(pt, leaf("Eta"), leaf("Phi")),
+        mass_gev=np.broadcast_to(mass_gev, len(pt)),
+    )

@@ -124,7 +124,9 @@ def _read_record(run: Run, block: str) -> Record:
     particles = [line for line in lines if line[:1] == "P"]
     record = Record(int(head[0]), [], particles)
     if run.version == 2:
-        declared, found = int(head[7]), block.count("\nV ")
+        vertices = [line.split(None, 9) for line in lines if line[:1] == "V"]
+        declared = int(head[7]) + sum([int(cells[7]) + int(cells[8]) for cells in vertices])
+        found = len(vertices) + len(particles)
         start = 12 + int(head[10])  # after the random-number states
         record.weights = head[start : start + int(head[start - 1])]
     else:

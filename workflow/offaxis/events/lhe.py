@@ -21,6 +21,7 @@ START, END = "<LesHouchesEvents", "</LesHouchesEvents>"
 OPENING = re.compile(r"<event(?=[\s>])([^>]*)>")
 INIT = re.compile(r"^[ \t]*<init(?:\s[^>]*)?>(.*?)</init>", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+REMARK_WITH_BRACKET = re.compile(r"#[^\n<]*<(?!/event>).*")
 NAMED_WEIGHT = re.compile(r"<wgt\s+id\s*=\s*['\"]?([^'\">]*)[^>]*>([^<]*)")
 LISTED_WEIGHTS = re.compile(r"<weights(?:\s[^>]*)?>([^<]*)")
 DECLARED_WEIGHT = re.compile(r"<weight(?:info)?\s[^>]*?\b(?:id|name)\s*=\s*['\"]([^'\"]*)")
@@ -58,7 +59,9 @@ def read(source: Source) -> Iterator[Events]:
                 "Keep them apart, and give each a row in the sample sheet."
             )
         closed = bool(end)
-        *blocks, rest = (COMMENT.sub("", body) if "<!--" in body else body).split("</event>")
+        body = COMMENT.sub("", body) if "<!--" in body else body
+        body = REMARK_WITH_BRACKET.sub("", body) if "#" in body else body
+        *blocks, rest = body.split("</event>")
         if OPENING.search(rest):
             raise source.truncated(f"event {sums.events + len(blocks) + 1} has no end")
         if blocks:

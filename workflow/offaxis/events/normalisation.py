@@ -44,7 +44,7 @@ def pb_per_weight(
     A sample that gives only a shape needs no cross section, and sums to 1.
     """
     totals = [_total(row, facts) for row, facts in zip(rows, metadata, strict=True)]
-    from_sheet = _sheet_pb_per_weight(rows, totals)
+    from_sheet = _sheet_pb_per_weight(rows, metadata, totals)
     samples: dict[tuple[Any, ...], dict[int, Part]] = {}
     for index, (row, facts, total) in enumerate(zip(rows, metadata, totals, strict=True)):
         _require_energy(row, facts)
@@ -105,12 +105,22 @@ def _require_energy(row: Mapping[str, Any], facts: Mapping[str, Any]) -> None:
 
 
 def _sheet_pb_per_weight(
-    rows: Sequence[Mapping[str, Any]], totals: Sequence[float]
+    rows: Sequence[Mapping[str, Any]],
+    metadata: Sequence[Mapping[str, Any]],
+    totals: Sequence[float],
 ) -> dict[str, float]:
-    """A cross section in the sheet fixes the scale of all of its file's weights."""
-    given = [pair for pair in zip(rows, totals, strict=True) if pair[0].get("cross_section_pb")]
-    given.sort(key=lambda pair: (not pair[0].get("weight"), pair[0].get("coefficient") == 0))
-    return {row["path"]: row["cross_section_pb"] / total for row, total in given}
+    """The sheet's cross section for a file's nominal or SM weight sets the scale of its others.
+
+    So does that for any of its weights, if the file states none.
+    """
+    scales = {}
+    for row, facts, total in zip(rows, metadata, totals, strict=True):
+        if not row.get("cross_section_pb"):
+            continue
+        is_reference = not row.get("weight") or row.get("coefficient") == 0
+        if is_reference or not (facts.get("cross_section_pb") or row["path"] in scales):
+            scales[row["path"]] = row["cross_section_pb"] / total
+    return scales
 
 
 def _cross_section_pb(

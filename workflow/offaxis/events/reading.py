@@ -20,7 +20,7 @@ import numpy as np
 
 from offaxis.events import hepmc, lhco, lhe
 from offaxis.events.source import BATCH_EVENTS, GZIP_MAGIC, Source, listing
-from offaxis.events.species import kind_of
+from offaxis.events.species import count_kinds
 from offaxis.events.stated import WeightSums
 from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, Events, concatenate
 
@@ -88,8 +88,7 @@ def read_file(source: Source) -> Iterator[Events]:
         for name in names:
             if name.startswith(NAMED_WEIGHT_PREFIX):
                 sums[name] = sums.get(name, 0) + float(batch.columns[name].sum(dtype=np.float64))
-        for code, count in zip(*np.unique(batch.pdg_id, return_counts=True), strict=True):
-            particles[kind_of(int(code))] += int(count)
+        particles += count_kinds(batch.pdg_id)
         yield batch
     if not nominal.events:
         raise source.error("the file holds no events. Check the step that wrote it.")
@@ -143,7 +142,7 @@ def _reader(source: Source) -> Iterator[Events]:
 def _require_finite(source: Source, batch: Events, start: int) -> None:
     bad = ~np.isfinite(batch.columns["weight"])
     for values in (batch.momenta_gev, batch.mass_gev):
-        if not np.abs(values).max(initial=0) < LARGEST_GEV:
+        if not -LARGEST_GEV < values.min(initial=0) <= values.max(initial=0) < LARGEST_GEV:
             bad[batch.event_index[np.nonzero(~(np.abs(values) < LARGEST_GEV))[0]]] = True
     if bad.any():
         raise source.error(

@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -81,9 +81,14 @@ class Source:
                 yield rest
 
 
+def vectors(x: Array, y: Array, z: Array) -> Array:
+    """Shape (particles, 3), with each component contiguous, as the event table stores it."""
+    return np.stack([x, y, z]).T
+
+
 def cartesian(pt: Array, eta: Array, phi: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # refused later, with the event's number
-        return np.column_stack([pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)])
+        return vectors(pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta))
 
 
 def combine(collections: Sequence[Events], columns: dict[str, Array]) -> Events:
@@ -91,13 +96,19 @@ def combine(collections: Sequence[Events], columns: dict[str, Array]) -> Events:
     counts = np.zeros(len(columns["weight"]), np.int64)
     if not collections:
         return Events(counts, counts[:0], counts[:0], np.empty((0, 3)), np.empty(0), columns)
-    fields = {
-        name: np.concatenate([getattr(part, name) for part in collections])
-        for name in ("pdg_id", "charge", "momenta_gev", "mass_gev")
-    }
-    if len(collections) > 1:
+    if len(collections) == 1:
+        return replace(collections[0], columns=columns)
+    order = None
+    if not all((part.counts == 1).all() for part in collections):
         order = np.concatenate([part.event_index for part in collections]).argsort(kind="stable")
-        fields = {name: values.take(order, axis=0) for name, values in fields.items()}
+
+    def merged(name: str) -> Array:
+        arrays = [getattr(part, name).T for part in collections]
+        if order is None:
+            return np.stack(arrays, axis=-1).reshape(*arrays[0].shape[:-1], -1).T
+        return np.concatenate(arrays, axis=-1).take(order, axis=-1).T
+
+    fields = {name: merged(name) for name in ("pdg_id", "charge", "momenta_gev", "mass_gev")}
     return Events(sum((part.counts for part in collections), counts), **fields, columns=columns)
 
 

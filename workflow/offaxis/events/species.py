@@ -1,5 +1,7 @@
 """Charges and masses from PDG codes."""
 
+from collections import Counter
+
 import numpy as np
 
 from offaxis.arrays import Array
@@ -15,7 +17,12 @@ MASSES_GEV = {
     2212: 0.93827209,
     MISSING: 0.0,
 }
-THIRDS_OF_CHARGE = {1: -1, 2: 2, 3: -1, 4: 2, 5: -1, 6: 2, 11: -3, 13: -3, 15: -3, 24: 3, 37: 3}
+THIRDS_OF_CHARGE = {
+    **dict.fromkeys([1, 3, 5, 7], -1),
+    **dict.fromkeys([2, 4, 6, 8], 2),
+    **dict.fromkeys([11, 13, 15, 17], -3),
+    **dict.fromkeys([24, 34, 37], 3),
+}
 
 
 def charge_of(pdg_id: Array) -> Array:
@@ -46,8 +53,22 @@ def mass_of(pdg_id: Array) -> Array:
 
 
 def signed(pdg_id: Array, charge: Array) -> Array:
-    """The code of the particle or of its antiparticle, whichever has that charge."""
-    return np.where(charge_of(pdg_id) * charge < 0, -pdg_id, pdg_id)
+    """The code of the particle or of its antiparticle, whichever has that charge.
+
+    `pdg_id` may hold a single code that stands for all.
+    """
+    flipped = charge_of(pdg_id) * np.sign(charge) < 0
+    return pdg_id * (1 - 2 * flipped.view(np.int8))
+
+
+def count_kinds(pdg_id: Array) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    codes = np.abs(pdg_id)
+    is_uniform = len(codes) and codes.min() == codes.max()
+    found = ([codes[0]], [len(codes)]) if is_uniform else np.unique(codes, return_counts=True)
+    for code, count in zip(*found, strict=True):
+        totals[kind_of(int(code))] += int(count)
+    return totals
 
 
 def kind_of(code: int) -> str:
