@@ -141,7 +141,7 @@ def _masses(
         too_heavy = in_mev.sum() > 0.05 * len(masses)
         masses = np.where(np.isnan(known_gev), implied, masses)
     if "mass" in values:
-        too_heavy |= (values["mass"] > known_gev + 2).any()
+        too_heavy |= bool((values["mass"] > known_gev + 2).any())
         masses = np.where(np.isnan(values["mass"]), masses, np.maximum(values["mass"], 0))
     if too_heavy:
         raise source.error(
