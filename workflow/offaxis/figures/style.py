@@ -1,11 +1,12 @@
 """The look of every figure, and the three files that each one is saved as."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from offaxis.tables import write_csv
@@ -19,7 +20,7 @@ mpl.rcParams.update(
         "mathtext.fontset": "stix",
         "font.size": 11,
         "axes.titlesize": 11,
-        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "xtick.direction": "in",
         "ytick.direction": "in",
         "xtick.top": True,
@@ -40,6 +41,19 @@ def panels(
     """A figure and its (rows, columns) array of axes, each of the given size."""
     figure = Figure((size_inch[0] * columns, size_inch[1] * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def grid_of(
+    rows: Iterable[Any], columns: Iterable[Any], size_inch: tuple[float, float]
+) -> tuple[Figure, Callable[[Any, Any], Any]]:
+    """A figure with a row and a column for each distinct value, and a maker of its panels."""
+    row_values, column_values = list(dict.fromkeys(rows)), list(dict.fromkeys(columns))
+    shape = len(row_values), len(column_values)
+    figure = Figure((size_inch[0] * shape[1], size_inch[1] * shape[0]), layout="constrained")
+    grid = figure.add_gridspec(*shape)
+    return figure, lambda row, column: figure.add_subplot(
+        grid[row_values.index(row), column_values.index(column)]
+    )
 
 
 def plain(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Ways to sort events into the bins of a likelihood: one module a method."""

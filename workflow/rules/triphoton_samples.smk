@@ -1,0 +1,28 @@
+rule triphoton_generate:
+    """Weighted events from the built-in generator, through the detector."""
+    output:
+        table=AT_ENERGY + "/events/{role}-{chunk}.parquet",
+    log:
+        LOGS + "/{energy}tev/generate-{role}-{chunk}.log",
+    conda:
+        ANALYSIS_ENV
+    params:
+        settings=lambda w: ENERGIES[w.energy].generation(w.role, int(w.chunk)),
+    script:
+        "../scripts/triphoton_generate.py"
+
+
+rule triphoton_features:
+    """One selection for every sample, then the four-momenta of its hardest objects."""
+    input:
+        tables=lambda w: list(dict.fromkeys(row["table"] for row in SAMPLES[w.energy, w.role])),
+    output:
+        features=AT_ENERGY + "/features/{role}.parquet",
+    log:
+        LOGS + "/{energy}tev/features-{role}.log",
+    conda:
+        ANALYSIS_ENV
+    params:
+        settings=lambda w: ENERGIES[w.energy].features(w.role, SAMPLES[w.energy, w.role]),
+    script:
+        "../scripts/triphoton_features.py"

@@ -1,0 +1,12 @@
+import importlib
+
+from offaxis.figures.style import save
+from offaxis.limits.summary import gather
+from offaxis.pipeline.job import job
+
+with job() as task:
+    tables = gather(task.input["rows"])
+    drawings = importlib.import_module(task.settings["module"])
+    for name, paths in task.output.items():
+        figure, numbers = getattr(drawings, name)(tables)
+        save(figure, numbers, paths)

@@ -1,0 +1,9 @@
+from offaxis.limits.expected_rows import limit_rows
+from offaxis.limits.methods import Energy
+from offaxis.pipeline.job import job
+from offaxis.storage import save_bundle
+
+with job() as task:
+    energy = Energy.load(task.input["histograms"], task.settings)
+    limits, exclusion = limit_rows(energy)
+    save_bundle(task.output["rows"], {"limits": limits, "exclusion": exclusion})
