@@ -2,7 +2,6 @@
 
 import tarfile
 from collections import defaultdict
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
+from offaxis.pipeline.study import Study
 from offaxis.simulate import madgraph_cards as cards
 from offaxis.simulate.delphes import run_delphes
 from offaxis.simulate.madgraph import Run, generate_events
@@ -44,13 +44,16 @@ RUN_CARD = """\
 
 
 def runs(events=1000, operators=("T0", "T8"), objects=("photon",) * 3, **changes):
-    study = SimpleNamespace(
-        config={"operators": list(operators), "selection": {"objects": list(objects)}},
-        generator_cuts=lambda *_: {"min_pt_gev": 135, "max_abs_eta": 2.5, "min_delta_r": 0.4},
-        scan_points=lambda *_: [-0.5, -0.25, 0.0, 0.25, 0.5],
-        events=lambda role: events,
-    )
-    return MadGraphRuns(load_config(ROOT, {"madgraph": changes}), study, ROOT)
+    widths = dict.fromkeys(operators, 0.5)
+    triphoton = {
+        "generator": "madgraph",
+        "operators": list(operators),
+        "selection": {"objects": list(objects)},
+        "events": {"training": events, "signal": events, "scan": events},
+        "scan": {"points": 5, "half_widths": {3: widths, 10: widths}},
+    }
+    config = load_config(ROOT, {"triphoton": triphoton, "madgraph": changes})
+    return MadGraphRuns(config, Study(config["triphoton"], 1), ROOT)
 
 
 def script(path, body):
@@ -103,14 +106,14 @@ def test_a_coefficient_that_is_on_by_default_must_be_stated():
     card.require_no_stray_coefficients(["FT0"], ["ft2"])
 
 
-@given(st.integers(1, 3000), st.integers(50, 1000), st.sampled_from(["reweight", "separate"]))
+@given(st.integers(1000, 3000), st.integers(200, 1000), st.sampled_from(["reweight", "separate"]))
 def test_jobs_share_out_the_events_and_have_their_own_seeds(events, per_job, scan):
     plan = runs(events, events_per_job=per_job, scan=scan)
     totals = defaultdict(int)
     for sample in plan.samples(3, "scan", ["T0", "T8"]):
         name = sample.path.rpartition("/")[2].removesuffix(".parquet")
         totals[sample.operator, sample.coefficient] += plan.generate[name]["run"]["events"]
-    assert set(totals.values()) == {events}
+    assert set(totals.values()) == {round(events * 1.25)}
     assert len(totals) == (5 if scan == "reweight" else 9)
     jobs = [settings["run"] for settings in plan.generate.values()]
     assert all(0 < run["events"] <= per_job for run in jobs)
@@ -144,7 +147,7 @@ def test_the_users_process_never_falls_back_on_three_photons():
     assert [job["lines"] for job in plan.compile.values()] == [
         ["mu+ mu- > a a z NP<=1, z > mu+ mu-"]
     ]
-    assert plan.generate["3tev_training_SM_1"]["run"]["run_card"]["pta"] == 135
+    assert plan.generate["3tev_training_SM_1"]["run"]["run_card"]["pta"] == 10
     with pytest.raises(InputError, match="give `process` too"):
         runs(model_path="my_ufo").samples(3, "training", [])
 

@@ -1,7 +1,7 @@
 # The paper's own route to samples: MadGraph, then Delphes.
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
 
-MADGRAPH = MadGraphRuns(CONFIG, globals().get("STUDY"), ROOT)
+MADGRAPH = MadGraphRuns(CONFIG, STUDY, ROOT)
 madgraph_samples = exit_on_input_error()(MADGRAPH.samples)
 
 

@@ -4,11 +4,14 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from offaxis.errors import InputError
+from offaxis.pipeline.sample_sheet import operator_name
 from offaxis.pipeline.samples import Sample
+from offaxis.pipeline.study import Study
 from offaxis.seeds import derive_seed
 from offaxis.simulate.madgraph_cards import edit_run_card, require_process_line
 from offaxis.simulate.programs import users_program
@@ -26,7 +29,7 @@ Point = dict[str, Any]
 class MadGraphRuns:
     """`samples` fills the tables of job settings, which the rules look up by name."""
 
-    def __init__(self, config: Mapping[str, Any], study: Any, root: Path) -> None:
+    def __init__(self, config: Mapping[str, Any], study: Study, root: Path) -> None:
         self.compile: dict[str, dict[str, Any]] = {}
         self.generate: dict[str, dict[str, Any]] = {}
         self.detect: dict[str, dict[str, Any]] = {}
@@ -46,12 +49,20 @@ class MadGraphRuns:
             paths = self._add_run(sqrt_s_tev, role, "sm_process", {})
             return [Sample(sqrt_s_tev, role, path) for path in paths]
         if role == "signal":
-            return self._signal(sqrt_s_tev, *operators) if self._lines("signal_process") else []
+            return self._signal(sqrt_s_tev, *operators)
         if self._config["scan"] == "reweight":
             return self._reweighted_scan(sqrt_s_tev, operators)
         return self._separate_scan(sqrt_s_tev, operators)
 
+    @cached_property
+    def _operators(self) -> list[str]:
+        """Those that MadGraph serves at some energy; the sample sheet serves the others."""
+        each = map(self._study.generated_operators, self._study.energies_tev)
+        return list(dict.fromkeys(operator for operators in each for operator in operators))
+
     def _signal(self, sqrt_s_tev: float, operator: str) -> list[Sample]:
+        if not self._lines("signal_process") or operator not in self._operators:
+            return []
         coefficient = max(self._study.scan_points(sqrt_s_tev, operator))
         paths = self._add_run(sqrt_s_tev, "signal", "signal_process", {operator: coefficient})
         return [Sample(sqrt_s_tev, "signal", path, operator, coefficient) for path in paths]
@@ -128,14 +139,14 @@ class MadGraphRuns:
                 "card_path": self._resource("delphes_card_path", "delphes_card.tcl"),
                 "seed": derive_seed(self._seed, "delphes", name),
                 "points": list(points),
-                "needs": sorted(set(self._study.config["selection"]["objects"])),
+                "needs": sorted(set(self._study.objects)),
                 "source": f"MadGraph and Delphes: {'; '.join(self._lines(process))}, {label}",
             }
         return [f"results/madgraph/events/{name}.parquet" for name in names]
 
     def _add_process(self, process: str) -> None:
-        first = self._study.config["operators"][0]
-        coefficients = self._in_model({first: 1.0} if process == "signal_process" else {})
+        switched_on = self._operators[:1] if process == "signal_process" else []
+        coefficients = self._in_model(dict.fromkeys(switched_on, 1.0))
         reweights = process == "process" and self._config["scan"] == "reweight"
         self.compile[process] = {
             "program": self.program("madgraph"),
@@ -168,12 +179,15 @@ class MadGraphRuns:
         return str(Path(given).expanduser() if given else self._root / "workflow/resources" / ours)
 
     def _parameter_of(self, operator: str) -> tuple[str, float]:
-        entry = self._config["coefficients"].get(operator) or {}
+        entry: dict[str, Any] = {}
+        for name, given in self._config["coefficients"].items():
+            if operator_name(name) == operator:
+                entry |= given or {}
         return entry.get("parameter", operator), entry.get("unit", 1.0)
 
     def _in_model(self, coefficients: Mapping[str, float]) -> dict[str, float]:
         """In the model's names and units. Those of the user's model may not default to zero."""
-        operators = self._study.config["operators"] if self._config["model_path"] else []
+        operators = self._operators if self._config["model_path"] else []
         values = {}
         for operator, value in {**dict.fromkeys(operators, 0.0), **coefficients}.items():
             parameter, unit = self._parameter_of(operator)
@@ -182,7 +196,7 @@ class MadGraphRuns:
 
     def _parameters(self) -> dict[str, float]:
         given = _without_nulls(self._config["parameters"])
-        scanned = {self._parameter_of(name)[0].lower() for name in self._study.config["operators"]}
+        scanned = {self._parameter_of(name)[0].lower() for name in self._operators}
         if both := scanned & set(given):
             raise InputError(
                 f"config, madgraph.parameters: {both.pop()} is scanned, so it cannot be fixed too."
@@ -191,7 +205,7 @@ class MadGraphRuns:
 
     def _photon_cuts(self, process: str, sqrt_s_tev: float, role: str) -> dict[str, float]:
         """MadGraph cuts on all photons, so the study's cuts serve only if it selects them all."""
-        selected = self._study.config["selection"]["objects"].count("photon")
+        selected = self._study.objects.count("photon")
         for line in self._lines(process):
             final_state = re.split(r"[/$,]", line.split(",")[0].rpartition(" > ")[2])[0]
             if final_state.lower().split().count("a") != selected:
