@@ -2,11 +2,11 @@ rule triphoton_cut_scan:
     """The significance of every cut on every score, on the tuning events."""
     input:
         histograms=histograms,
-        variants=AT_ENERGY + "/rows/pca_variants.npz",
+        variants="results/triphoton/{energy}tev/rows/pca_variants.npz",
     output:
-        rows=AT_ENERGY + "/rows/cut_scan.npz",
+        rows="results/triphoton/{energy}tev/rows/cut_scan.npz",
     log:
-        LOGS + "/{energy}tev/cut_scan.log",
+        "results/logs/triphoton/{energy}tev/cut_scan.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -20,9 +20,9 @@ rule triphoton_parabolas:
     input:
         histograms=histograms,
     output:
-        rows=AT_ENERGY + "/rows/parabolas.npz",
+        rows="results/triphoton/{energy}tev/rows/parabolas.npz",
     log:
-        LOGS + "/{energy}tev/parabolas.log",
+        "results/logs/triphoton/{energy}tev/parabolas.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -36,9 +36,9 @@ rule triphoton_limits:
     input:
         histograms=histograms,
     output:
-        rows=AT_ENERGY + "/rows/limits.npz",
+        rows="results/triphoton/{energy}tev/rows/limits.npz",
     log:
-        LOGS + "/{energy}tev/limits.log",
+        "results/logs/triphoton/{energy}tev/limits.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -52,9 +52,9 @@ rule triphoton_observed:
     input:
         histograms=histograms,
     output:
-        rows=AT_ENERGY + "/rows/observed.npz",
+        rows="results/triphoton/{energy}tev/rows/observed.npz",
     log:
-        LOGS + "/{energy}tev/observed.log",
+        "results/logs/triphoton/{energy}tev/observed.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -68,10 +68,10 @@ rule triphoton_combinations:
     input:
         histograms=histograms,
     output:
-        rows=AT_ENERGY + "/rows/combinations.npz",
+        rows="results/triphoton/{energy}tev/rows/combinations.npz",
         workspace="results/triphoton/workspaces/{energy}tev.json",
     log:
-        LOGS + "/{energy}tev/combinations.log",
+        "results/logs/triphoton/{energy}tev/combinations.log",
     conda:
         ANALYSIS_ENV
     params:

@@ -13,7 +13,7 @@ rule triphoton_limit_tables:
         **triphoton_tables("limits", "exclusion", "ranking"),
         typeset=["results/triphoton/limits.md", "results/triphoton/limits.tex"],
     log:
-        LOGS + "/limit_tables.log",
+        "results/logs/triphoton/limit_tables.log",
     conda:
         ANALYSIS_ENV
     script:
@@ -28,7 +28,7 @@ rule triphoton_pca_tables:
         **triphoton_tables("standardisation", "eigenvectors", "conservation"),
         typeset=["results/triphoton/appendix.md", "results/triphoton/appendix.tex"],
     log:
-        LOGS + "/pca_tables.log",
+        "results/logs/triphoton/pca_tables.log",
     conda:
         ANALYSIS_ENV
     script:
@@ -44,7 +44,7 @@ rule triphoton_tables:
         **triphoton_tables("blind_directions", "workspaces"),
         **triphoton_tables(*["observed", "sm_test"] * bool(OBSERVED_ENERGIES)),
     log:
-        LOGS + "/tables.log",
+        "results/logs/triphoton/tables.log",
     conda:
         ANALYSIS_ENV
     script:
@@ -58,7 +58,7 @@ rule triphoton_pca_figures:
     output:
         **triphoton_figures("spreads", "distances"),
     log:
-        LOGS + "/pca_figures.log",
+        "results/logs/triphoton/pca_figures.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -75,7 +75,7 @@ rule triphoton_scan_figures:
         **triphoton_figures("fitted_parabolas", "component_count"),
         **triphoton_figures(*["signal_over_background", "significance"] * HAS_PCA_CUT),
     log:
-        LOGS + "/scan_figures.log",
+        "results/logs/triphoton/scan_figures.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -91,7 +91,7 @@ rule triphoton_limit_figures:
     output:
         **triphoton_figures("limits", "gains", *["contours"] * HAS_CONTOURS),
     log:
-        LOGS + "/limit_figures.log",
+        "results/logs/triphoton/limit_figures.log",
     conda:
         ANALYSIS_ENV
     params:

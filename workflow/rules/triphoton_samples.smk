@@ -1,9 +1,9 @@
 rule triphoton_generate:
     """Weighted events from the built-in generator, through the detector."""
     output:
-        table=AT_ENERGY + "/events/{role}-{chunk}.parquet",
+        table="results/triphoton/{energy}tev/events/{role}-{chunk}.parquet",
     log:
-        LOGS + "/{energy}tev/generate-{role}-{chunk}.log",
+        "results/logs/triphoton/{energy}tev/generate-{role}-{chunk}.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -17,9 +17,9 @@ rule triphoton_features:
     input:
         tables=lambda w: list(dict.fromkeys(row["table"] for row in SAMPLES[w.energy, w.role])),
     output:
-        features=AT_ENERGY + "/features/{role}.parquet",
+        features="results/triphoton/{energy}tev/features/{role}.parquet",
     log:
-        LOGS + "/{energy}tev/features-{role}.log",
+        "results/logs/triphoton/{energy}tev/features-{role}.log",
     conda:
         ANALYSIS_ENV
     params:

@@ -3,9 +3,9 @@ rule triphoton_train:
     input:
         features=lambda w: features_if_any(w, ENERGIES[w.energy].trains_on(w.binning))[0],
     output:
-        model=AT_ENERGY + "/models/{binning}.npz",
+        model="results/triphoton/{energy}tev/models/{binning}.npz",
     log:
-        LOGS + "/{energy}tev/train-{binning}.log",
+        "results/logs/triphoton/{energy}tev/train-{binning}.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -17,13 +17,13 @@ rule triphoton_train:
 rule triphoton_score:
     """Sum the weights of every operator in those bins."""
     input:
-        model=AT_ENERGY + "/models/{binning}.npz",
-        scan=AT_ENERGY + "/features/scan.parquet",
+        model="results/triphoton/{energy}tev/models/{binning}.npz",
+        scan="results/triphoton/{energy}tev/features/scan.parquet",
         observed=lambda w: features_if_any(w, "observed") * (w.binning != "ceiling"),
     output:
-        histograms=AT_ENERGY + "/histograms/{binning}.npz",
+        histograms="results/triphoton/{energy}tev/histograms/{binning}.npz",
     log:
-        LOGS + "/{energy}tev/score-{binning}.log",
+        "results/logs/triphoton/{energy}tev/score-{binning}.log",
     conda:
         ANALYSIS_ENV
     params:
@@ -35,15 +35,15 @@ rule triphoton_score:
 rule triphoton_describe_pca:
     """The PCA's axes and distances, and its scores with other numbers of components."""
     input:
-        model=AT_ENERGY + "/models/pca.npz",
-        training=AT_ENERGY + "/features/training.parquet",
-        scan=AT_ENERGY + "/features/scan.parquet",
+        model="results/triphoton/{energy}tev/models/pca.npz",
+        training="results/triphoton/{energy}tev/features/training.parquet",
+        scan="results/triphoton/{energy}tev/features/scan.parquet",
         signal=lambda w: features_if_any(w, "signal"),
     output:
-        rows=AT_ENERGY + "/rows/pca.npz",
-        variants=AT_ENERGY + "/rows/pca_variants.npz",
+        rows="results/triphoton/{energy}tev/rows/pca.npz",
+        variants="results/triphoton/{energy}tev/rows/pca_variants.npz",
     log:
-        LOGS + "/{energy}tev/describe_pca.log",
+        "results/logs/triphoton/{energy}tev/describe_pca.log",
     conda:
         ANALYSIS_ENV
     script:

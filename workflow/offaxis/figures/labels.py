@@ -19,7 +19,8 @@ METHODS = {
 
 def method_style(method: str) -> dict[str, Any]:
     other = (method.replace("_", " "), "#6B4C9A", "X" if method.endswith("_shape") else "P")
-    return dict(zip(("label", "color", "marker"), METHODS.get(method, other), strict=True))
+    label, colour, marker = METHODS.get(method, other)
+    return {"label": label, "color": colour, "marker": marker}
 
 
 def operator_label(operator: str) -> str:

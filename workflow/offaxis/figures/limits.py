@@ -102,8 +102,8 @@ def contours(tables: Tables) -> tuple[Figure, pd.DataFrame]:
         axes.set_xlabel(coefficient_label(pair[0], exponents[0]))
         axes.set_ylabel(coefficient_label(pair[1], exponents[1]))
         axes.set_title(energy_label(energy))
-    styles = [method_style(method) | {"marker": ""} for method in dict.fromkeys(numbers["method"])]
-    handles = [Line2D([], [], **style) for style in styles]
+    styles = map(method_style, dict.fromkeys(numbers["method"]))
+    handles = [Line2D([], [], color=style["color"], label=style["label"]) for style in styles]
     handles.append(Line2D([], [], color="k", marker="+", ls="", label="SM"))
     figure.legend(handles=handles, loc="outside lower center", ncols=3)
     return figure, numbers
