@@ -95,6 +95,7 @@ def test_sums_of_particles_are_not_particles(tmp_path):
         (CSV[:-8], "line 4.*truncated"),
         (CSV.replace("pz2", "z2"), "px2, py2, Q2 lacks part"),
         (CSV.replace("Q1", "PX1"), "both 'px1' and 'PX1'"),
+        (CSV.replace("\n8", "\n#REF!"), "line 3: '#REF!' in column 'event'"),
         (HEADER, "no events"),
         ("px,py,pz\n1,2,3\n", "which rows belong together"),
         ("event,px,py,pz\n1,1,1,1\n2,1,1,1\n1,1,1,1\n", "event 1 are not next to each other"),
@@ -102,7 +103,7 @@ def test_sums_of_particles_are_not_particles(tmp_path):
         ("E1,px1,py1,pz1\n1005.566,1000,0,0\n", "MeV"),
         ("a_px,a_py,a_pz,b_px,b_py,b_pz\n1,1,1,2,2,2\n", "cannot tell which"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_ambiguous_or_damaged_csv_is_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=message):

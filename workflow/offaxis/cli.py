@@ -11,6 +11,7 @@ from pathlib import Path
 
 from offaxis.errors import InputError, exit_on_input_error
 from offaxis.pipeline.locations import WORKFLOW_ROOT
+from offaxis.version import VERSION
 
 CONFIG = Path("offaxis.yaml")
 STARTERS = (CONFIG, Path("samples.tsv"))
@@ -34,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         "offaxis",
         description="Look for new physics by learning what ordinary collisions look like.",
     )
+    parser.add_argument("--version", action="version", version=f"offaxis {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
     commands.add_parser("init", help="write a commented config and sample sheet to start from")

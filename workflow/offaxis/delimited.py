@@ -1,9 +1,11 @@
 """Tables of text as people and spreadsheets save them."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 
 DELIMITERS = (",", "\t", ";", "|", " ")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -33,4 +35,6 @@ def find_header(
 
 def is_blank(cells: Sequence[str]) -> bool:
     """An empty row or a comment."""
-    return not any(cells) or cells[0].startswith("#")
+    if not any(cells):
+        return True
+    return cells[0].startswith("#") and not (cells[1:] and SPREADSHEET_ERROR.fullmatch(cells[0]))

@@ -24,7 +24,7 @@ class Conversions:
         needs: Sequence[str] | None = None,
     ) -> str:
         """Register a file, while the Snakefile is read, and return the path of its event table."""
-        file = Path(path).expanduser()
+        file = typed_path(str(path))
         with exit_on_input_error():
             require_file(file)
         options = {
@@ -40,11 +40,20 @@ class Conversions:
         return f"results/events/{name}.parquet"
 
 
+# Path's own methods raise on an unknown ~user, a name too long or a folder that is closed.
+def typed_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def require_file(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the file of events in it.")
-    if not os.access(path, os.R_OK):
+    if not (exists(path) and os.access(path, os.R_OK)):
         where = "" if path.is_absolute() else f" from {Path.cwd()}"
         raise InputError(f"{path}: no such file can be read{where}. Check the path.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the file in it.")
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty. Check the step that wrote it.")

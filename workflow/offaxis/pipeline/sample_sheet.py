@@ -4,7 +4,6 @@ import csv
 import difflib
 import json
 import math
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ import yaml
 
 from offaxis.delimited import find_header, is_blank, split_line
 from offaxis.errors import InputError
-from offaxis.pipeline.conversions import require_file
+from offaxis.pipeline.conversions import exists, require_file, typed_path
 from offaxis.pipeline.locations import WORKFLOW_ROOT
 from offaxis.pipeline.samples import Sample
 
@@ -46,6 +45,8 @@ def read_sample_sheet(path: Path) -> list[Sample]:
         if is_blank(cells) or cells == header:
             continue
         place = f"{path}, line {number}"
+        if line.count('"') % 2 and re.search(rf'(^|{re.escape(delimiter)}) *"[^"]*$', line):
+            raise InputError(f"{place}: a quote is not closed. Keep each cell on one line.")
         cells = cells[: next((i for i, x in enumerate(cells) if x.startswith("# ")), len(cells))]
         if any(cells[len(names) :]):
             raise InputError(
@@ -155,8 +156,8 @@ def _to_sample(sheet: Path, cells: Mapping[str, str], place: str, numbers: list[
 
 
 def _locate(sheet: Path, text: str, place: str) -> str:
-    typed = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises on ~unknown)
-    there = [path for path in (sheet.parent / typed, typed) if os.access(path, os.F_OK)]
+    typed = typed_path(text)
+    there = [path for path in (sheet.parent / typed, typed) if exists(path)]
     if not there:
         raise InputError(
             f"{place}: found no file '{text}', beside the sheet or from {Path.cwd()}. "

@@ -1,0 +1,204 @@
+"""The headline results, read from the result tables, for the report and for the terminal.
+
+Only the standard library is used, as this also runs inside Snakemake's own process.
+"""
+
+import csv
+import math
+import re
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Row = Mapping[str, str]
+
+PAPER_METHOD = "pca"
+BOUND = "ceiling"  # a bound on all methods, and not one that an experiment could use
+EVIDENCE_SIGMA = 3.0
+TERMINAL_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    summary: str
+    source: Path
+    legend: str = ""
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    brief_columns: Sequence[int] = ()  # those that fit a terminal
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return [{key: as_typed(cell) for key, cell in row.items()} for row in csv.DictReader(file)]
+
+
+def as_typed(cell: str) -> str:
+    """Without the quote that keeps a spreadsheet from running the text."""
+    return re.sub(r"^'(?=[=+\-@])", "", cell)
+
+
+def find_all(results: Iterable[Path]) -> list[Finding]:
+    readers = {
+        ("triphoton", "limits.csv"): expected_limits,
+        ("triphoton", "observed.csv"): observed_limits,
+        ("triphoton", "sm_test.csv"): sm_test,
+        ("search", "bumps.csv"): bumps,
+    }
+    tables = [path for path in results if "figures" not in path.parts[-2:]]
+    return [
+        reader(path)
+        for key, reader in readers.items()
+        for path in tables
+        if (path.parts[1], path.name) == key
+    ]
+
+
+def headlines(results: Iterable[Path]) -> str:
+    """The findings as plain text."""
+    lines = []
+    for finding in find_all(results):
+        lines += ["", f"{finding.title} ({finding.source})", f"  {finding.summary}"]
+        if finding.rows:
+            columns = finding.brief_columns or range(len(finding.header))
+            table = [[row[i] for i in columns] for row in [finding.header, *finding.rows]]
+            table = table[: TERMINAL_ROWS + 1]
+            widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+            lines.append(f"  {finding.legend}")
+            lines += ["    " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+            if (more := len(finding.rows) - TERMINAL_ROWS) > 0:
+                lines.append(f"    and {more} more rows")
+    return "\n".join(lines)
+
+
+def _interval(row: Row | None) -> str:
+    if row is None:
+        return "–"
+    lower, upper = float(row["lower"]), float(row["upper"])
+    if math.isinf(lower) and math.isinf(upper):
+        return "no limit"
+    mark = "" if row.get("further_ranges", "none") in ("none", "") else " †"
+    return f"[{lower:.3g}, {upper:.3g}]{mark}"
+
+
+def _by_method(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+    """A row for each energy, luminosity and operator, with a column for each method."""
+    methods = list(dict.fromkeys(row["method"] for row in rows))
+    points: dict[tuple[str, ...], dict[str, Row]] = {}
+    for row in rows:
+        point = (row["sqrt_s_tev"], row["luminosity_per_ab"], row["operator"])
+        points.setdefault(point, {})[row["method"]] = row
+    cells = [
+        [*point, *(_interval(of.get(name)) for name in methods)] for point, of in points.items()
+    ]
+    return ["√s, TeV", "L, ab⁻¹", "operator", *methods], cells
+
+
+def _legend(what: str, rows: Sequence[Row]) -> str:
+    are_quartic = all(re.fullmatch(r"T\d", row["operator"]) for row in rows)
+    text = f"{what}, in {'TeV⁻⁴' if are_quartic else 'the units of the sample sheet'}."
+    errors = [
+        abs(float(row[f"{side}_error"]) / float(row[side]))
+        for row in rows
+        for side in ("lower", "upper")
+        if row.get(f"{side}_error") and 0 < abs(float(row[side])) < math.inf
+    ]
+    if errors:
+        text += f" Monte Carlo errors: median {statistics.median(errors):.1%}"
+        text += f", largest {max(errors):.1%}."
+    if any("†" in _interval(row) for row in rows):
+        text += " †: the file lists a further allowed range."
+    return text
+
+
+def expected_limits(path: Path) -> Finding:
+    plain = [row for row in read_rows(path) if row["systematics"] == "none"]
+    level = min((float(row["significance"]) for row in plain), key=lambda x: abs(x - 2), default=2)
+    rows = [row for row in plain if float(row["significance"]) == level]
+    header, cells = _by_method(rows)
+    # Methods are compared where the paper's sets a limit, and a miss there counts as no gain.
+    gains: dict[str, list[float]] = {}
+    for row in rows:
+        if row["method"] != BOUND and math.isfinite(gain := float(row["luminosity_gain"])):
+            gains.setdefault(row["method"], []).append(gain)
+    means = {
+        method: statistics.geometric_mean(found) * (len(found) / len(values))
+        for method, values in gains.items()
+        if (found := [value for value in values if value > 0])
+    }
+    best = max(means, key=means.__getitem__, default=PAPER_METHOD)
+    if all(_interval(row) == "no limit" for row in rows):
+        summary = "No method sets a limit."
+    elif best == PAPER_METHOD or means[best] <= 1:
+        summary = f"No method improves on the paper's cut ({PAPER_METHOD}) on average."
+    else:
+        found = [value for value in gains[best] if value > 0]
+        summary = (
+            f"The best method, {best}, matches the paper's cut ({PAPER_METHOD}) with "
+            f"{statistics.geometric_mean(found):.2f} times less luminosity "
+            f"(geometric mean over {len(found)} interval{'s' * (len(found) > 1)})."
+        )
+    legend = _legend(f"Expected intervals at S = {level:g} without systematics", rows)
+    brief = [i for i, name in enumerate(header) if i < 3 or name in (PAPER_METHOD, best)]
+    return Finding("Expected limits", summary, path, legend, header, cells, brief)
+
+
+def observed_limits(path: Path) -> Finding:
+    rows = [row for row in read_rows(path) if row.get("systematics", "default") == "default"]
+    summary = "The observed events give these limits." if rows else "There are no observed events."
+    legend = _legend("Observed 95% intervals with systematics", rows)
+    return Finding("Observed limits", summary, path, legend, *_by_method(rows))
+
+
+def sm_test(path: Path) -> Finding:
+    rows = read_rows(path)
+    p_values = [float(row["p_value"]) for row in rows if row.get("p_value")]
+    summary = "There are no observed events."
+    if p_values:
+        summary = (
+            f"The smallest p-value of the Standard Model is {min(p_values):.2g}, "
+            f"before allowing for the {len(p_values)} tests made."
+        )
+    return Finding("Test of the Standard Model", summary, path)
+
+
+def bumps(path: Path) -> Finding:
+    title = f"Search in {path.parent.name}"
+    rows = [row for row in read_rows(path) if float(row["global_sigma"]) >= EVIDENCE_SIGMA]
+    rows.sort(key=lambda row: (bool(row["known_as"]), float(row["mass_gev"])))
+    channels = path.with_name("channels.csv")
+    if channels.exists() and all(row["status"] != "searched" for row in read_rows(channels)):
+        return Finding(title, "Too few events to search for bumps.", path)
+    known = list(dict.fromkeys(row["known_as"] for row in rows if row["known_as"]))
+    new = [
+        f"{float(row['mass_gev']):.3f} GeV ({float(row['global_sigma']):.1f}σ)"
+        for row in rows
+        if not row["known_as"]
+    ]
+    summary = f"No unknown state above a global {EVIDENCE_SIGMA:g}σ."
+    if new:
+        summary = f"Unknown state{'s' * (len(new) > 1)} at {', '.join(new)}."
+    if known:
+        summary += f" Known states found: {', '.join(known)}."
+    header = ["state", "mass, GeV", "channel", "excess", "local σ", "global σ"]
+    cells = [
+        [
+            row["known_as"] or "unknown",
+            _with_error(row, "mass_gev", "mass_error_gev", 4),
+            row["channel"],
+            _with_error(row, "excess", "excess_error", 0),
+            *(f"{float(row[name]):.1f}" for name in ("local_sigma", "global_sigma")),
+        ]
+        for row in rows
+    ]
+    return Finding(
+        title, summary, path, f"Bumps above a global {EVIDENCE_SIGMA:g}σ.", header, cells
+    )
+
+
+def _with_error(row: Row, value: str, error: str, decimals: int) -> str:
+    return " ± ".join(
+        f"{float(row[name]):.{decimals}f}" for name in (value, error) if row.get(name)
+    )
