@@ -6,6 +6,7 @@ include: "workflow/rules/convert.smk"
 include: "workflow/rules/madgraph.smk"
 include: "workflow/rules/triphoton.smk"
 include: "workflow/rules/search.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:
@@ -13,6 +14,7 @@ rule all:
     input:
         TRIPHOTON_RESULTS,
         SEARCH_RESULTS,
+        REPORT,
 
 
 rule triphoton:

@@ -7,17 +7,21 @@ dependencies:
   - pip
   - pip:
       - awkward==2.16.0
+      - contourpy==1.3.3
+      - cycler==0.12.1
       - docutils==0.22.4
       - jax==0.10.2
       - jinja2==3.1.6
       - jsonschema==4.26.0
       - keras==3.16.0
+      - markupsafe==3.0.4
       - matplotlib==3.11.2
       - numpy==2.4.6
       - pandas==3.1.2
       - py-rattler==0.28.0
       - pyarrow==27.0.0
       - pyyaml==6.0.5
+      - referencing==0.37.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - snakemake==9.27.2

@@ -146,22 +146,32 @@ def expected_limits(path: Path) -> Finding:
 
 
 def observed_limits(path: Path) -> Finding:
-    rows = [row for row in read_rows(path) if row.get("systematics", "default") == "default"]
-    summary = "The observed events give these limits." if rows else "There are no observed events."
+    rows = [row for row in read_rows(path) if row["systematics"] == "default"]
+    outside = {
+        f"{row['operator']} at {row['sqrt_s_tev']} TeV": None
+        for row in rows
+        if not float(row["lower"]) <= 0 <= float(row["upper"])
+    }
+    summary = "Every interval contains the Standard Model."
+    if outside:
+        summary = (
+            f"The Standard Model lies outside the interval of some method for {', '.join(outside)}; "
+            "by chance it does so for one interval in twenty."
+        )
     legend = _legend("Observed 95% intervals with systematics", rows)
     return Finding("Observed limits", summary, path, legend, *_by_method(rows))
 
 
 def sm_test(path: Path) -> Finding:
-    rows = read_rows(path)
-    p_values = [float(row["p_value"]) for row in rows if row.get("p_value")]
-    summary = "There are no observed events."
-    if p_values:
-        summary = (
-            f"The smallest p-value of the Standard Model is {min(p_values):.2g}, "
-            f"before allowing for the {len(p_values)} tests made."
-        )
-    return Finding("Test of the Standard Model", summary, path)
+    tests = [
+        f"At {row['sqrt_s_tev']} TeV, {row['observed_events']} events against "
+        f"{float(row['sm_events']):.1f} expected: p = {float(row['p_value']):.2g} "
+        f"± {float(row['p_value_error']):.1g} with systematics"
+        + ("." if row["note"] == "ok" else f" ({row['note']}).")
+        for row in read_rows(path)
+        if row["systematics"] == "default"
+    ]
+    return Finding("Test of the Standard Model", " ".join(tests), path)
 
 
 def bumps(path: Path) -> Finding:
