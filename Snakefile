@@ -1,4 +1,4 @@
-"""offaxis: look for new physics by learning what ordinary collisions look like."""
+# offaxis: look for new physics by learning what ordinary collisions look like.
 
 
 include: "workflow/rules/common.smk"

@@ -118,31 +118,43 @@ def expected_limits(path: Path) -> Finding:
     level = min((float(row["significance"]) for row in plain), key=lambda x: abs(x - 2), default=2)
     rows = [row for row in plain if float(row["significance"]) == level]
     header, cells = _by_method(rows)
-    # Methods are compared where the paper's sets a limit, and a miss there counts as no gain.
-    gains: dict[str, list[float]] = {}
-    for row in rows:
-        if row["method"] != BOUND and math.isfinite(gain := float(row["luminosity_gain"])):
-            gains.setdefault(row["method"], []).append(gain)
-    means = {
-        method: statistics.geometric_mean(found) * (len(found) / len(values))
-        for method, values in gains.items()
-        if (found := [value for value in values if value > 0])
-    }
-    best = max(means, key=means.__getitem__, default=PAPER_METHOD)
+    best, summary = _best_method(path.with_name("ranking.csv"))
     if all(_interval(row) == "no limit" for row in rows):
         summary = "No method sets a limit."
-    elif best == PAPER_METHOD or means[best] <= 1:
-        summary = f"No method improves on the paper's cut ({PAPER_METHOD}) on average."
-    else:
-        found = [value for value in gains[best] if value > 0]
-        summary = (
-            f"The best method, {best}, matches the paper's cut ({PAPER_METHOD}) with "
-            f"{statistics.geometric_mean(found):.2f} times less luminosity "
-            f"(geometric mean over {len(found)} interval{'s' * (len(found) > 1)})."
-        )
+    summary += _against_lhc(path.parent / "figures/limits.csv", best)
     legend = _legend(f"Expected intervals at S = {level:g} without systematics", rows)
     brief = [i for i, name in enumerate(header) if i < 3 or name in (PAPER_METHOD, best)]
     return Finding("Expected limits", summary, path, legend, header, cells, brief)
+
+
+def _best_method(ranking: Path) -> tuple[str, str]:
+    """The highest gain among the methods that set a limit at the most points, and a sentence."""
+    rows = [r for r in read_rows(ranking) if r["systematics"] == "none" and r["method"] != BOUND]
+    if not rows:
+        return PAPER_METHOD, "The methods were not ranked."
+    best = max(rows, key=lambda row: (int(row["points"]), float(row["luminosity_gain"])))
+    method, gain = best["method"], float(best["luminosity_gain"])
+    if gain <= 1:
+        return PAPER_METHOD, f"No method improves on the paper's cut, {PAPER_METHOD}, on average."
+    if math.isinf(gain):
+        return method, f"The method {method} sets limits where the paper's cut sets none."
+    return method, (
+        f"The best method, {method}, matches the paper's cut, {PAPER_METHOD}, with "
+        f"{gain:.2f} ± {float(best['luminosity_gain_error']):.2f} times less luminosity "
+        "(geometric mean over energies and operators)."
+    )
+
+
+def _against_lhc(widths: Path, method: str) -> str:
+    rows = read_rows(widths) if widths.exists() else []
+    tighter = [
+        float(row["half_width"] or "inf") < float(row["lhc_half_width"])
+        for row in rows
+        if row["method"] == method and math.isfinite(float(row.get("lhc_half_width") or "nan"))
+    ]
+    if not tighter:
+        return ""
+    return f" {sum(tighter)} of the {len(tighter)} intervals of {method} beat the LHC's."
 
 
 def observed_limits(path: Path) -> Finding:
