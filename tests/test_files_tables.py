@@ -13,7 +13,7 @@ from offaxis.errors import InputError
 from offaxis.events import source
 from offaxis.events.reading import convert
 from offaxis.events.store import read_events
-from support import run_workflow
+from offaxis.pipeline.conversions import Conversions
 
 HEADER = "event,px1,py1,pz1,Q1,px2,py2,pz2,Q2\n"
 ROWS = "7,1.5,2.0,-3.25,1,4.0,5.0,6.0,-1\n8,0.5,0.0,1.0,-1,,,,\n9,0,0,0,0,0,0,0,0\n"
@@ -80,8 +80,8 @@ def test_columns_map_other_names(tmp_path):
 
 
 def test_sums_of_particles_are_not_particles(tmp_path):
-    text = "px,py,pz,Jpsi_px,Jpsi_py,Jpsi_pz," + HEADER
-    text += "".join(f"1,1,1,2,2,2,{row}\n" for row in ROWS.splitlines())
+    text = "pt12,px,py,pz,Ks_px,Ks_py,Ks_pz," + HEADER
+    text += "".join(f"5,1,1,1,2,2,2,{row}\n" for row in ROWS.splitlines())
     assert_sample(read(written(tmp_path / "a", text), particle="muon")[0])
 
 
@@ -96,6 +96,8 @@ def test_sums_of_particles_are_not_particles(tmp_path):
         (CSV.replace("pz2", "z2"), "px2, py2, Q2 lacks part"),
         (CSV.replace("Q1", "PX1"), "both 'px1' and 'PX1'"),
         (CSV.replace("\n8", "\n#REF!"), "line 3: '#REF!' in column 'event'"),
+        ("px1,py1,pz1,px2,py2,pz2,px12,py12,pz12\n1,1,1,2,2,2,3,3,3\n", "px12.*a sum"),
+        ("px1,py1,pz1,q1,pid1\n1,1,1,1,2\n", "not a charged particle's PDG code"),
         (HEADER, "no events"),
         ("px,py,pz\n1,2,3\n", "which rows belong together"),
         ("event,px,py,pz\n1,1,1,1\n2,1,1,1\n1,1,1,1\n", "event 1 are not next to each other"),
@@ -103,7 +105,7 @@ def test_sums_of_particles_are_not_particles(tmp_path):
         ("E1,px1,py1,pz1\n1005.566,1000,0,0\n", "MeV"),
         ("a_px,a_py,a_pz,b_px,b_py,b_pz\n1,1,1,2,2,2\n", "cannot tell which"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_ambiguous_or_damaged_csv_is_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -189,7 +191,12 @@ def test_delphes_without_a_needed_branch_lists_what_it_has(shared):
         read(shared / "samples/formats/delphes-issue513.root", needs=["photon"])
 
 
-def test_a_missing_file_stops_the_workflow_before_any_job(tmp_path):
-    config = {"search": {"datasets": {"mine": {"data": "no such.csv", "particle": "muon"}}}}
-    run = run_workflow(tmp_path, config, "--dry-run", check=False)
-    assert run.returncode and "no such.csv" in run.stdout and "Traceback" not in run.stdout
+def test_a_file_is_registered_once_and_checked_at_once(tmp_path, capsys):
+    conversions, path = Conversions(), written(tmp_path / "a $(b).csv", CSV)
+    table = conversions.table(str(path), particle="muon")
+    assert conversions.table(f"{tmp_path}/./{path.name}", particle="muon", columns={}) == table
+    assert conversions.table(str(path), particle="pion") != table
+    for bad in (tmp_path / "absent", written(tmp_path / "empty", ""), tmp_path, "~nobody-here/a"):
+        with pytest.raises(SystemExit):
+            conversions.table(bad)
+        assert str(bad) in capsys.readouterr().err

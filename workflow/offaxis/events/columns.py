@@ -81,6 +81,11 @@ def _particles(source: Source, group: Group, rows: Rows, start: int) -> Events:
         codes, charge = np.where(stated == 0, codes, stated), charge_of(stated)
     if "charge" in values:
         charge = whole_numbers("charge", np.int8)
+    if "pid" in values:
+        problem = (
+            "has a pid that is not a charged particle's PDG code. Use 13 for a muon, and so on."
+        )
+        refuse(present & (charge != 0) & (stated != 0) & (np.abs(stated) < 11), problem)
     mass_gev = _masses(source, first, mass_of(codes), momenta, values)
     particles = Events(counts, signed(codes, charge), charge, momenta, mass_gev)
     return particles if present.all() else particles.keep_particles(present)
@@ -141,7 +146,8 @@ def _masses(
         too_heavy = in_mev.sum() > 0.05 * len(masses)
         masses = np.where(np.isnan(known_gev), implied, masses)
     if "mass" in values:
-        too_heavy |= bool((values["mass"] > known_gev + 2).any())
+        # A tau's mass is that of its visible products, and may exceed the PDG's.
+        too_heavy |= bool((values["mass"] > 2 * known_gev + 2).sum() > 0.05 * len(masses))
         masses = np.where(np.isnan(values["mass"]), masses, np.maximum(values["mass"], 0))
     if too_heavy:
         raise source.error(

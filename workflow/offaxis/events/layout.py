@@ -33,7 +33,7 @@ EVENT_COLUMNS = _aliases(
 COORDINATES = (("px", "py", "pz"), ("pt", "eta", "phi"), ("pt", "phi", "pz"), ("p", "theta", "phi"))
 GEV_PER_UNIT = {"mev": 1e-3, "gev": 1.0, "tev": 1e3}
 UNIT = re.compile(r"[\s_(\[/]+([mgt]ev|rad|deg)(/c\^?[2²]?)?[)\]]?$")
-SIDE = re.compile(r"^(sub)*lead(ing)?|(plus|minus|pos|neg|[pmns+-])$")
+SIDE = re.compile(r"^(sub)*lead(ing)?|(plus|minus|pos|neg|[pmn+-]|(?<=...)s)$")
 # A NanoAOD file holds all of these, and one track may appear in several.
 OVERLAPPING = {"photon", "electron", "muon", "tau", "jet", "missing"}
 
@@ -41,10 +41,15 @@ OVERLAPPING = {"photon", "electron", "muon", "tau", "jet", "missing"}
 @dataclass
 class Group:
     word: str  # the label without its number
-    numbered: bool
+    number: int | None
     columns: dict[str, str] = field(default_factory=dict)  # by quantity
     units: dict[str, str] = field(default_factory=dict)
     mapped: bool = False
+
+    @property
+    def family(self) -> tuple[str, bool]:
+        """Shared by the groups that differ only in their number."""
+        return self.word, self.number is not None
 
     @property
     def kind(self) -> str | None:
@@ -78,39 +83,14 @@ def names_momentum(source: Source, name: str) -> bool:
 
 def find_layout(source: Source, names: Sequence[str], lists: Collection[str] = ()) -> Layout:
     """Make sense of a table's column names; those in `lists` hold a list in each row."""
-    renamed = _renamed(source, names)
-    groups: dict[tuple[str, ...], Group] = {}
-    per_event: dict[str, str] = {}
-    for name in sorted(names, key=lambda name: name not in renamed):
-        ours = renamed.get(name, name).strip()
-        if named := re.fullmatch(r"weight[:_](.+)", ours, re.IGNORECASE):
-            slot, key = per_event, NAMED_WEIGHT_PREFIX + named[1]
-        elif key := EVENT_COLUMNS.get(re.sub(r"[\W_]", "", ours.lower()), ""):
-            slot = per_event
-        elif parsed := _parse(ours):
-            key, label, unit = parsed
-            word = "".join(token for token in label if not token.isdigit())
-            group = groups.setdefault(label, Group(word, any(map(str.isdigit, label))))
-            group.mapped |= name in renamed and key not in ("charge", "pid", "mass", "energy")
-            group.units.setdefault(key, unit or _unit(name) or _default_unit(source, key))
-            slot = group.columns
-        else:
-            continue
-        if slot is per_event and name in lists:
-            continue
-        if key not in slot:
-            slot[key] = name
-        elif slot[key] not in renamed and _matters(key, slot, per_event, groups):
-            raise source.error(
-                f"both '{slot[key]}' and '{name}' could be the column for {key}. "
-                "Remove one, or choose with `columns`."
-            )
-    chosen = _choose(source, list(groups.values()), names, lists)
+    groups, per_event = _sort_columns(source, names, lists)
+    chosen = _choose(source, groups, names, lists)
     for group in chosen:
         unused = {name for names in COORDINATES for name in names} - set(group.coordinates)
+        unused |= {"charge"} if group.kind in ("jet", "missing") else set()
         group.columns = {key: name for key, name in group.columns.items() if key not in unused}
     first = chosen[0]
-    long = len(chosen) == 1 and not first.numbered and _momentum_column(first) not in lists
+    long = len(chosen) == 1 and first.number is None and _momentum_column(first) not in lists
     if long and "event" not in per_event:
         raise source.error(
             "each row holds one particle, and no column `event` says which rows belong together. "
@@ -121,12 +101,39 @@ def find_layout(source: Source, names: Sequence[str], lists: Collection[str] = (
     return Layout(chosen, per_event, long)
 
 
-def _matters(
-    key: str, slot: dict[str, str], per_event: dict[str, str], groups: dict[tuple[str, ...], Group]
-) -> bool:
-    if slot is per_event:
-        return key not in ("event", "run")
-    return any(group.columns is slot and group.kind for group in groups.values())
+def _sort_columns(
+    source: Source, names: Sequence[str], lists: Collection[str]
+) -> tuple[list[Group], dict[str, str]]:
+    """The groups, and the columns that describe a whole event."""
+    renamed = _renamed(source, names)
+    groups: dict[tuple[str, ...], Group] = {}
+    per_event: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: name not in renamed):
+        ours = renamed.get(name, name).strip()
+        if named := re.fullmatch(r"weight[:_](.+)", ours, re.IGNORECASE):
+            slot, key, matters = per_event, NAMED_WEIGHT_PREFIX + named[1], True
+        elif key := EVENT_COLUMNS.get(re.sub(r"[\W_]", "", ours.lower()), ""):
+            slot, matters = per_event, key == "weight"
+        elif parsed := _parse(ours):
+            key, label, unit = parsed
+            word = "".join(token for token in label if not token.isdigit())
+            number = next((int(token) for token in label if token.isdigit()), None)
+            group = groups.setdefault(label, Group(word, number))
+            group.mapped |= name in renamed and key not in ("charge", "pid", "mass", "energy")
+            group.units.setdefault(key, unit or _unit(name) or _default_unit(source, key))
+            slot, matters = group.columns, bool(group.kind)
+        else:
+            continue
+        if slot is per_event and name in lists:
+            continue
+        if key not in slot:
+            slot[key] = name
+        elif slot[key] not in renamed and matters:
+            raise source.error(
+                f"both '{slot[key]}' and '{name}' could be the column for {key}. "
+                "Remove one, or choose with `columns`."
+            )
+    return list(groups.values()), per_event
 
 
 def _momentum_column(group: Group) -> str:
@@ -193,18 +200,12 @@ def _choose(
 ) -> list[Group]:
     """The groups that are particles, rather than their sums, their truth or their duplicates."""
     complete = [group for group in groups if group.coordinates]
-    if mapped := {(group.word, group.numbered) for group in groups if group.mapped}:
-        chosen = [group for group in complete if (group.word, group.numbered) in mapped]
+    if mapped := {group.family for group in groups if group.mapped}:
+        chosen = [group for group in complete if group.family in mapped]
     else:
         chosen = _by_label(source, complete, lists)
-    families = {(group.word, group.numbered) for group in chosen} | mapped
-    for group in groups:
-        partial = not group.coordinates and {"px", "py", "pz", "pt"} & set(group.columns)
-        if partial and (group.word, group.numbered) in families:
-            raise source.error(
-                f"the particle with the columns {listing(list(group.columns.values()))} lacks "
-                "part of its momentum. Give px, py and pz, or pt, eta and phi."
-            )
+    for family in {group.family for group in chosen} | mapped:
+        _require_whole(source, [group for group in groups if group.family == family])
     if not chosen:
         raise source.error(
             "found no momenta. Name the columns like px1, py1, pz1 or Muon_pt, Muon_eta, "
@@ -215,9 +216,27 @@ def _choose(
     return chosen
 
 
+def _require_whole(source: Source, family: list[Group]) -> None:
+    """Numbered particles follow on from each other; a lone pt12 is that of a pair."""
+    numbers = sorted(group.number or 0 for group in family if group.coordinates)
+    for group in family:
+        columns = listing(list(group.columns.values()))
+        follows = not numbers or (group.number or 0) <= numbers[0] + len(numbers)
+        if not group.coordinates and follows and {"px", "py", "pz", "pt"} & set(group.columns):
+            raise source.error(
+                f"the particle with the columns {columns} lacks part of its momentum. "
+                "Give px, py and pz, or pt, eta and phi."
+            )
+        if group.coordinates and not follows:
+            raise source.error(
+                f"{columns} may be a particle or a sum of particles, as the numbers have a gap. "
+                "Number the particles in a row, and give sums a label, as in pair_px."
+            )
+
+
 def _by_label(source: Source, groups: list[Group], lists: Collection[str]) -> list[Group]:
     listed = [group for group in groups if _momentum_column(group) in lists]
-    labelled = [group for group in groups if group.word or group.numbered or group in listed]
+    labelled = [group for group in groups if any(group.family) or group in listed]
     groups = labelled or groups  # beside px1 and px2, a plain px is their sum
     known = [group for group in groups if group.kind]
     kinds = {group.kind for group in known if group in listed}

@@ -19,7 +19,7 @@ from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events
 
 START, END = "<LesHouchesEvents", "</LesHouchesEvents>"
 OPENING = re.compile(r"<event(?=[\s>])([^>]*)>")
-INIT = re.compile(r"^[ \t]*<init(?:\s[^>]*)?>(.*?)</init>", re.DOTALL | re.MULTILINE)
+INIT = re.compile(r"<init(?:\s[^>]*)?>(?=\s*(?:[-+\d#]|<!--))(.*?)</init>", re.DOTALL)
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 REMARK_WITH_BRACKET = re.compile(r"#[^\n<]*<(?!/event>).*")
 NAMED_WEIGHT = re.compile(r"<wgt\s+id\s*=\s*['\"]?([^'\">]*)[^>]*>([^<]*)")

@@ -167,8 +167,8 @@ def observed_limits(path: Path) -> Finding:
     summary = "Every interval contains the Standard Model."
     if outside:
         summary = (
-            f"The Standard Model lies outside the interval of some method for {', '.join(outside)}; "
-            "by chance it does so for one interval in twenty."
+            f"The Standard Model is outside some method's interval for {', '.join(outside)}; "
+            "chance does that to one interval in twenty."
         )
     legend = _legend("Observed 95% intervals with systematics", rows)
     return Finding("Observed limits", summary, path, legend, *_by_method(rows))
