@@ -19,7 +19,7 @@ from support import ROOT, run_workflow
 pytestmark = [pytest.mark.external, pytest.mark.xdist_group("madgraph")]
 
 TERMS = ("sm_fb", "interference_fb_tev4", "quadratic_fb_tev8")
-SMALL = {"energies_tev": [3], "methods": ["cut_based", "pca"], "replicas": 2, "toys": 200}
+SMALL = {"energies_tev": [3], "methods": ["cut_based", "pca"], "replicas": 2, "toys": 1000}
 TABLE = "results/triphoton/parabolas.csv"
 
 
@@ -133,7 +133,7 @@ def test_cuts_that_leave_no_events_fail_the_job(reweighted, tmp_path):
 
 def test_the_worked_example_gives_limits(tmp_path):
     config = yaml.safe_load((ROOT / "config/examples/diphoton_z.yaml").read_text())
-    config["triphoton"] |= {"events": {"training": 2000, "scan": 2000}, "replicas": 2, "toys": 200}
+    config["triphoton"] |= {"events": {"training": 2000, "scan": 2000}, "replicas": 2, "toys": 1000}
     run_workflow(tmp_path, config, "triphoton")
     limits = pd.read_csv(tmp_path / "results/triphoton/limits.csv")
     assert set(limits.operator) == {"T0", "T8"}

@@ -23,6 +23,7 @@ TRIPHOTON = {
 }
 # Any energy at which the process is open will do for the trial run that compiles it.
 TRIAL_TEV = 30
+KINDS_OF = {"lepton": ["electron", "muon"]}
 Point = dict[str, Any]
 
 
@@ -139,7 +140,7 @@ class MadGraphRuns:
                 "card_path": self._resource("delphes_card_path", "delphes_card.tcl"),
                 "seed": derive_seed(self._seed, "delphes", name),
                 "points": list(points),
-                "needs": sorted(set(self._study.objects)),
+                "needs": sorted({k for x in self._study.objects for k in KINDS_OF.get(x, [x])}),
                 "source": f"MadGraph and Delphes: {'; '.join(self._lines(process))}, {label}",
             }
         return [f"results/madgraph/events/{name}.parquet" for name in names]
