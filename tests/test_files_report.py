@@ -87,15 +87,20 @@ def test_a_sample_too_small_is_not_reported_as_a_null_result(table):
 def test_observed_findings(table):
     observed = table(
         "triphoton/observed.csv",
-        "sqrt_s_tev luminosity_per_ab operator method systematics lower upper",
-        [(3, 1, "T0", "pca", "default", -1, 1), (3, 1, "T8", "pca", "default", 0.1, 0.2)],
+        "sqrt_s_tev luminosity_per_ab operator method systematics lower upper further_ranges",
+        [
+            (3, 1, "T0", "pca", "default", -3, -2, "[-1, 1e-01]"),
+            (3, 1, "T8", "pca", "default", 0.1, 0.2, "none"),
+        ],
     )
     test = table(
         "triphoton/sm_test.csv",
         "sqrt_s_tev systematics observed_events sm_events p_value p_value_error note",
         [(3, "none", 90, 70, 0.01, 0.001, "ok"), (3, "default", 90, 70, 0.04, 0.002, "ok")],
     )
+    limit_tables(table)
     limits, sm = find_all([observed, test])
+    assert limits.rows[0][-1] == "[-3, -2] ∪ [-1, 0.1]"
     assert "for T8 at 3 TeV;" in limits.summary
     assert "90 events against 70.0 expected: p = 0.04 ± 0.002" in sm.summary
 

@@ -73,14 +73,22 @@ def headlines(results: Iterable[Path]) -> str:
     return "\n".join(lines)
 
 
+def _ranges(row: Row) -> list[tuple[float, float]]:
+    """The main allowed range, then any others."""
+    further = re.findall(r"\[(\S+), (\S+)\]", row.get("further_ranges", ""))
+    return [(float(low), float(high)) for low, high in [(row["lower"], row["upper"]), *further]]
+
+
 def _interval(row: Row | None) -> str:
     if row is None:
         return "–"
-    lower, upper = float(row["lower"]), float(row["upper"])
+    (lower, upper), *further = ranges = _ranges(row)
     if math.isinf(lower) and math.isinf(upper):
         return "no limit"
-    mark = "" if row.get("further_ranges", "none") in ("none", "") else " †"
-    return f"[{lower:.3g}, {upper:.3g}]{mark}"
+    if lower <= 0 <= upper:
+        return f"[{lower:.3g}, {upper:.3g}]{' †' * bool(further)}"
+    # Shown alone, a range around a best fit far from zero would read as a discovery.
+    return " ∪ ".join(f"[{low:.3g}, {high:.3g}]" for low, high in sorted(ranges))
 
 
 def _by_method(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
@@ -96,9 +104,16 @@ def _by_method(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
     return ["√s, TeV", "L, ab⁻¹", "operator", *methods], cells
 
 
+def _brief_columns(header: Sequence[str], best: str) -> list[int]:
+    return [index for index, name in enumerate(header) if index < 3 or name in (PAPER_METHOD, best)]
+
+
 def _legend(what: str, rows: Sequence[Row]) -> str:
-    are_quartic = all(re.fullmatch(r"T\d", row["operator"]) for row in rows)
-    text = f"{what}, in {'TeV⁻⁴' if are_quartic else 'the units of the sample sheet'}."
+    units = {
+        "TeV⁻⁴" if re.fullmatch(r"T\d", row["operator"]) else "your coefficients' units"
+        for row in rows
+    }
+    text = f"{what}, in {' or '.join(sorted(units))}."
     errors = [
         abs(float(row[f"{side}_error"]) / float(row[side]))
         for row in rows
@@ -123,7 +138,7 @@ def expected_limits(path: Path) -> Finding:
         summary = "No method sets a limit."
     summary += _against_lhc(path.parent / "figures/limits.csv", best)
     legend = _legend(f"Expected intervals at S = {level:g} without systematics", rows)
-    brief = [i for i, name in enumerate(header) if i < 3 or name in (PAPER_METHOD, best)]
+    brief = _brief_columns(header, best)
     return Finding("Expected limits", summary, path, legend, header, cells, brief)
 
 
@@ -162,16 +177,18 @@ def observed_limits(path: Path) -> Finding:
     outside = {
         f"{row['operator']} at {row['sqrt_s_tev']} TeV": None
         for row in rows
-        if not float(row["lower"]) <= 0 <= float(row["upper"])
+        if not any(lower <= 0 <= upper for lower, upper in _ranges(row))
     }
-    summary = "Every interval contains the Standard Model."
+    summary = "Every method allows the Standard Model."
     if outside:
         summary = (
             f"The Standard Model is outside some method's interval for {', '.join(outside)}; "
             "chance does that to one interval in twenty."
         )
     legend = _legend("Observed 95% intervals with systematics", rows)
-    return Finding("Observed limits", summary, path, legend, *_by_method(rows))
+    header, cells = _by_method(rows)
+    brief = _brief_columns(header, _best_method(path.with_name("ranking.csv"))[0])
+    return Finding("Observed limits", summary, path, legend, header, cells, brief)
 
 
 def sm_test(path: Path) -> Finding:
