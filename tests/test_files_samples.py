@@ -116,8 +116,13 @@ def test_a_shortened_file_keeps_its_cross_section(in_pb):
 
 @pytest.mark.parametrize(
     "text",
-    [lhe_text([5.0] * 9, -1), lhe_text([70.0] * 9), lhe_text([1e-3] * 9, banner="9 = nevents")],
-    ids=["placeholder", "too large", "too small"],
+    [
+        lhe_text([5.0] * 9, -1),
+        lhe_text([1] * 9, 1),
+        lhe_text([70.0] * 9),
+        lhe_text([1e-3] * 9, banner="9 = nevents"),
+    ],
+    ids=["minus one", "one", "too large", "too small"],
 )
 def test_an_unknown_cross_section_is_asked_for(in_pb, text):
     with pytest.raises(InputError, match="Give cross_section_pb"):

@@ -157,7 +157,7 @@ def _read_record(run: Run, block: str) -> Record:
 
 def _cross_section_pb(source: Source, run: Run) -> float | None:
     """The generator's running estimate, as it stood at the last event."""
-    cells = run.cross_sections[2 * run.nominal :] or run.cross_sections or ["0", "0"]
-    value, error = parse_lines(source, [" ".join(cells)], (0, 1), lambda _: "last cross section")[0]
-    is_placeholder = value == 1 and error in (0, 1)
-    return float(value) if 0 < value < np.inf and not is_placeholder else None
+    cells = run.cross_sections[2 * run.nominal :] or run.cross_sections or ["0"]
+    value = parse_lines(source, cells[:1], (0,), lambda _: "last cross section").item()
+    is_placeholder = value == 1 or not 0 < value < np.inf
+    return None if is_placeholder else float(value)

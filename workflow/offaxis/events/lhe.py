@@ -86,10 +86,9 @@ def _read_header(source: Source, banner: str, init: str) -> Header:
     lines = _data_lines(COMMENT.sub("", init).partition("<")[0]) or [""]
     beams = parse_lines(source, lines[:1], (2, 3, 9), lambda _: "<init>")[0]
     count = abs(int(beams[2]))
-    processes = parse_lines(source, lines[1 : 1 + count], (0, 1), lambda _: "<init>")
-    # Sherpa writes 1 +- 1, and POWHEG may write -1 +- -1.
-    is_placeholder = (np.abs(processes) == 1).all(axis=1).any() or (processes[:, 0] == -1).any()
-    total_pb = float(processes[:, 0].sum())
+    processes = parse_lines(source, lines[1 : 1 + count], (0,), lambda _: "<init>")
+    is_placeholder = (np.abs(processes) == 1).any()  # Sherpa writes 1, and POWHEG may write -1
+    total_pb = float(processes.sum())
     is_stated = len(processes) == count and not is_placeholder and 0 < total_pb < np.inf
     integrated = BANNER_TOTAL.search(banner)
     return Header(
