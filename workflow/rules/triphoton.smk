@@ -6,7 +6,7 @@ from offaxis.pipeline.study_samples import ROLES, sample_rows
 ENERGIES = {f"{energy:g}": Jobs(STUDY, energy) for energy in STUDY.energies_tev} if STUDY else {}
 with exit_on_input_error():
     SAMPLES = {
-        (energy, role): sample_rows(jobs, role, CONVERSIONS, lambda *x: madgraph_samples(*x))
+        (energy, role): sample_rows(jobs, role, CONVERSIONS, madgraph_samples)
         for energy, jobs in ENERGIES.items()
         for role in ROLES
     }

@@ -34,7 +34,7 @@ def limits(tables: Tables) -> tuple[Figure, pd.DataFrame]:
     )[["sqrt_s_tev", "luminosity_per_ab", "operator", "method", "half_width", "half_width_error"]]
     operators, methods = (list(dict.fromkeys(numbers[name])) for name in ("operator", "method"))
     count = numbers["sqrt_s_tev"].nunique()
-    figure, grid = panels(-(-count // 2), min(count, 2), (5.0 if count > 1 else 6.4, 3.5))
+    figure, grid = panels(-(-count // 2), min(count, 2), (5.0, 3.5) if count > 1 else (6.4, 4.4))
     for axes in grid.flat[count:]:
         axes.remove()
     lhc = {name: np.ptp(LHC_LIMITS[name]) / 2 for name in operators if name in LHC_LIMITS}

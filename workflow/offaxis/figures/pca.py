@@ -33,6 +33,7 @@ def distances(tables: Tables) -> tuple[Figure, pd.DataFrame]:
                 edges = [*bins["distance_low"], bins["distance_high"].iloc[-1]]
                 axes.stairs(bins["density"], edges, lw=1.3, label=operator_label(name))
             axes.set(xlabel=f"$d_{component}$", ylabel="Normalised density", xlim=(0, edges[-1]))
+            axes.set_xticks(range(0, int(edges[-1]), 2))
             axes.label_outer()
         row[0].legend(title=energy_label(energy), title_fontsize=9, loc="upper right")
     return figure, numbers

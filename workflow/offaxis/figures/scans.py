@@ -11,7 +11,6 @@ from offaxis.figures.labels import (
     coefficient_label,
     energy_label,
     exponent_of,
-    method_style,
     operator_label,
 )
 from offaxis.figures.style import grid_of, panels
@@ -43,7 +42,7 @@ def fitted_parabolas(tables: Tables) -> tuple[Figure, pd.DataFrame]:
     return figure, points
 
 
-def _cut_scan(tables: Tables, column: str, label: str) -> tuple[Figure, pd.DataFrame]:
+def _cut_scan(tables: Tables, column: str, label: str, corner: str) -> tuple[Figure, pd.DataFrame]:
     scan = tables["cut_scan"]
     scan = scan[(scan["method"] == "pca") & scan["sets_the_cut"]]
     count = scan["sqrt_s_tev"].nunique()
@@ -54,19 +53,18 @@ def _cut_scan(tables: Tables, column: str, label: str) -> tuple[Figure, pd.DataF
         axes.errorbar(own["cut"], own[column], own.get(f"{column}_error"), fmt="o-", ms=3, lw=0.8)
         for cut in own.loc[own["chosen"], "cut"]:
             axes.axvline(cut, color="C1", ls="--", lw=1, label=f"Chosen: $d$ > {cut:g}")
-        title = f"{energy_label(energy)}, {operator_label(own['operator'].iloc[0])}"
-        axes.plot([], [], " ", label=title)
-        axes.legend(loc="upper left")
+        axes.set_title(f"{energy_label(energy)}, {operator_label(own['operator'].iloc[0])}")
+        axes.legend(loc=corner)
         axes.set(xlabel="Cut $d$", ylabel=label)
     return figure, scan
 
 
 def signal_over_background(tables: Tables) -> tuple[Figure, pd.DataFrame]:
-    return _cut_scan(tables, "signal_over_background", r"$N_s/N_\mathrm{bg}$")
+    return _cut_scan(tables, "signal_over_background", r"$N_s/N_\mathrm{bg}$", "upper left")
 
 
 def significance(tables: Tables) -> tuple[Figure, pd.DataFrame]:
-    return _cut_scan(tables, "significance", r"$\mathcal{S}_\mathrm{stat}$")
+    return _cut_scan(tables, "significance", r"$\mathcal{S}_\mathrm{stat}$", "lower left")
 
 
 def component_count(tables: Tables) -> tuple[Figure, pd.DataFrame]:
@@ -79,7 +77,9 @@ def component_count(tables: Tables) -> tuple[Figure, pd.DataFrame]:
         label = f"{energy_label(energy)}, {operator_label(own['operator'].iloc[0])}"
         style = {"marker": "os^Dv"[index % 5], "fillstyle": "none", "label": label, "lw": 0.8}
         axes.errorbar(own["components"], own["upper"] / four, own["upper_error"] / four, **style)
-    axes.axhline(1, color=method_style("cut_based")["color"], lw=0.8, zorder=0)
-    axes.set(xlabel="Principal components $m'$", ylabel="Upper limit relative to $m'$ = 4")
+    axes.axhline(1, color="0.6", lw=0.8, zorder=0)
+    axes.set(
+        xlabel="Number of principal components", ylabel="Upper limit relative to four components"
+    )
     axes.legend()
     return figure, table

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,32 +19,19 @@ NO_SENSITIVITY = "no sensitivity"
 BAND_NAMES = ("tight_2sigma", "tight_1sigma", "", "weak_1sigma", "weak_2sigma")
 
 
-@dataclass(frozen=True)
-class Fit:
-    """One method's curves for one operator and luminosity."""
-
-    curves: dict[str, Curve]  # by systematics; empty if the method has no sensitivity
-    replicas: list[Curve]  # without systematics, the nominal one first
-
-    def errors(self, systematics: str, level: float) -> Array:
-        """On (lower, upper): the scan sample's error and the scatter from training."""
-        curve = self.curves[systematics]
-        limits = np.array(curve.interval(level))
-        errors = np.array([curve.error(limit) for limit in limits])
-        ends = np.array([replica.interval(level) for replica in self.replicas])
-        if len(ends) > 1 and np.isfinite(ends).all():
-            errors = np.hypot(errors, ends.std(axis=0, ddof=1) * limits / ends[0])
-        return errors
+Curves = dict[str, Curve]
 
 
-def fit(analyses: list[Analysis], luminosity: float, level: float, systematics: Any) -> Fit:
-    if not analyses[0].yields.has_signal():
-        return Fit({}, [])
-    replicas = [Curve(Likelihood(analysis.yields, luminosity), level) for analysis in analyses]
-    curves = {"none": replicas[0]}
-    if systematics:
-        curves["default"] = Curve(replace(replicas[0].likelihood, systematics=systematics), level)
-    return Fit(curves, replicas)
+def fit(analyses: list[Analysis], luminosity: float, level: float, systematics: Any) -> Curves:
+    """The curves without and with systematics, or none if the method has no sensitivity."""
+    nominal, *replicas = (analysis.yields for analysis in analyses)
+    if not nominal.has_signal():
+        return {}
+    sets = {"none": None, "default": systematics} if systematics else {"none": None}
+    return {
+        name: Curve(Likelihood(nominal, luminosity, sizes), level, replicas)
+        for name, sizes in sets.items()
+    }
 
 
 def limit_rows(energy: Energy) -> tuple[list[Row], list[Row]]:
@@ -100,15 +86,15 @@ def interval_columns(interval: Range, errors: Any, others: list[Range]) -> Row:
 UNBOUNDED = interval_columns((-np.inf, np.inf), (np.inf, np.inf), [])
 
 
-def _limit(own: Fit, reference: Fit, systematics: str, level: float) -> Row:
-    if not own.curves:
+def _limit(own: Curves, reference: Curves, systematics: str, level: float) -> Row:
+    if not own:
         return UNBOUNDED | {"luminosity_gain": 0.0, "luminosity_gain_error": 0.0}
-    curve, errors = own.curves[systematics], own.errors(systematics, level)
+    curve, errors = own[systematics], own[systematics].errors(level)
     interval, others = split_ranges(allowed_ranges(curve.grid, curve.significance - level))
     gain, gain_error = np.inf, np.inf
     if own is reference:
         gain, gain_error = 1.0, 0.0
-    elif reference.curves:
+    elif reference:
         gain, gain_error = _gain(own, reference, systematics, level)
     return interval_columns(interval, errors, others) | {
         "luminosity_gain": gain,
@@ -116,22 +102,22 @@ def _limit(own: Fit, reference: Fit, systematics: str, level: float) -> Row:
     }
 
 
-def _gain(own: Fit, reference: Fit, systematics: str, level: float) -> tuple[float, float]:
+def _gain(own: Curves, reference: Curves, systematics: str, level: float) -> tuple[float, float]:
     """The errors of the two widths are taken as independent, which overstates the gain's."""
-    curve = own.curves[systematics]
-    lower, upper = reference.curves[systematics].interval(level)
+    curve = own[systematics]
+    lower, upper = reference[systematics].interval(level)
     width = upper - lower
     if not np.isfinite(width):
         return np.inf, np.inf
     gain = curve.gain(level, width)
     # In the quadratic regime a width goes as the luminosity to the power -1/4: the steepest case.
     own_width = np.ptp(curve.interval(level))
-    own_error = 4 * own.errors(systematics, level).sum() / own_width if own_width < np.inf else 1
-    shifted = curve.gain(level, width + reference.errors(systematics, level).sum())
+    own_error = 4 * own[systematics].errors(level).sum() / own_width if own_width < np.inf else 1
+    shifted = curve.gain(level, width + reference[systematics].errors(level).sum())
     return gain, float(np.hypot(gain * own_error, shifted - gain))
 
 
-def calibrate(curves: dict[str, Curve], counts: Array, toys: int, seed: int) -> Iterator[Any]:
+def calibrate(curves: Curves, counts: Array, toys: int, seed: int) -> Iterator[Any]:
     """The name and the calibration of each curve. One set of toys serves them all."""
     widest = curves["default"]
     grid = toy_grid(widest.likelihood, counts, widest.grid)
@@ -139,15 +125,15 @@ def calibrate(curves: dict[str, Curve], counts: Array, toys: int, seed: int) -> 
     return ((name, Calibration(curve.likelihood, grid, drawn)) for name, curve in curves.items())
 
 
-def _exclusion(own: Fit, toys: int, seed: int) -> Iterator[Row]:
+def _exclusion(own: Curves, toys: int, seed: int) -> Iterator[Row]:
     """The median 95% interval if the SM is true, and its bands."""
     bands = {name: np.outer([-1, 1], [np.inf] * 5) for name in ("none", "default")}
     errors = {name: np.full(2, np.inf) for name in bands}
-    if own.curves and np.isfinite(own.curves["default"].interval(2)).all():
-        sm = own.curves["none"].likelihood.expected(0.0)
-        for name, calibration in calibrate(own.curves, sm, toys, seed):
+    if own and np.isfinite(own["default"].interval(2)).all():
+        sm = own["none"].likelihood.expected(0.0)
+        for name, calibration in calibrate(own, sm, toys, seed):
             bands[name], toy_errors = calibration.expected_bands()
-            relative = own.errors(name, 2) / own.curves[name].interval(2)
+            relative = own[name].errors(2) / own[name].interval(2)
             errors[name] = np.hypot(toy_errors, relative * bands[name][:, 2])
     for name, (lower, upper) in bands.items():
         row = {"systematics": name} | interval_columns((lower[2], upper[2]), errors[name], [])

@@ -34,13 +34,13 @@ def observed_rows(energy: Energy) -> Iterator[Row]:
             own = fit(analyses, luminosity, 3, systematics)
             counts = observed_counts(energy, method, operator, analyses[0].groups)
             rows = dict.fromkeys(("none", "default"), UNBOUNDED | {"best_fit": "none"})
-            if own.curves:
+            if own:
                 seed = energy.seed("observed", method, operator)
-                for name, calibration in calibrate(own.curves, counts, 5 * settings["toys"], seed):
+                for name, calibration in calibrate(own, counts, 5 * settings["toys"], seed):
                     best, ranges = calibration.ranges(counts)
                     interval, others = split_ranges(ranges, best)
                     rows[name] = {"best_fit": best} | interval_columns(
-                        interval, own.errors(name, 2), others
+                        interval, own[name].errors(2), others
                     )
             for name, row in rows.items():
                 yield {

@@ -17,7 +17,7 @@ from offaxis.scores import pca
 from offaxis.scores.interface import to_state
 
 Row = dict[str, Any]
-DISTANCE_EDGES = np.linspace(0, 10, 51)
+DISTANCE_EDGES = np.linspace(0, 12, 61)
 COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8, 12)
 
 

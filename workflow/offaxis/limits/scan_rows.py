@@ -105,10 +105,8 @@ def component_rows(variants: Mapping[str, Any], settings: Mapping[str, Any]) -> 
             analyses = energy.analyses("pca", operator, energy.luminosity_per_fb)
             own = fit(analyses, energy.luminosity_per_fb, 2, None)
             interval = UNBOUNDED
-            if own.curves:
-                interval = interval_columns(
-                    own.curves["none"].interval(2), own.errors("none", 2), []
-                )
+            if own:
+                interval = interval_columns(own["none"].interval(2), own["none"].errors(2), [])
             yield {
                 "sqrt_s_tev": settings["sqrt_s_tev"],
                 "operator": operator,

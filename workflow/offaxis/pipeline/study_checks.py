@@ -19,7 +19,7 @@ def load_study(root: Path, config: Mapping[str, Any]) -> Study | None:
     if not section or not section["energies_tev"]:
         return None
     own = section["generator"] == "madgraph" and any(
-        map(config["madgraph"].get, ("model", "process"))
+        map(config["madgraph"].get, ("model_path", "process"))
     )
     study = Study(section, config["seed"], own)
     _check_methods(study, read_yaml(root / "workflow/schemas/scores.schema.yaml")["enum"])

@@ -1,5 +1,6 @@
 """Expected limits at a significance S, their Monte Carlo errors, and the luminosity gain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,9 @@ from offaxis.arrays import Array
 from offaxis.stats.intervals import Range, central_range, covering_grid
 from offaxis.stats.likelihood import Likelihood
 from offaxis.stats.significance import significance_gradient
+from offaxis.stats.yields import Yields
+
+ERROR_SIGMAS = 3
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Curve:
 
     likelihood: Likelihood
     level: float
+    replicas: Sequence[Yields] = ()  # the same analysis, trained again
 
     @cached_property
     def grid(self) -> Array:
@@ -38,20 +43,38 @@ class Curve:
     def interval(self, level: float) -> Range:
         return central_range(self.grid, self.significance, level)
 
-    def error(self, limit: float) -> float:
-        """The Monte Carlo error of a limit, from the covariance of the yields."""
-        if not np.isfinite(limit):
-            return np.inf
-        yields = self.likelihood.yields
-        gradient = significance_gradient(yields.at(limit), yields.terms_fb[:, 0], limit)
-        variance = np.einsum("bi,bij,bj->", gradient, yields.covariance, gradient)
-        statistical = replace(self.likelihood, systematics=None)
-        squared = statistical.squared_significance(np.array([limit]))[0]
-        relative = statistical.luminosity_per_fb * np.sqrt(abs(variance)) / max(squared, 1e-12) / 2
-        i = np.clip(np.searchsorted(self.grid, limit), 1, len(self.grid) - 1)
-        slope = np.diff(self.significance[i - 1 : i + 1]) / np.diff(self.grid[i - 1 : i + 1])
-        level = np.interp(limit, self.grid, self.significance)
-        return float(level * relative / max(abs(slope[0]), 1e-300))
+    def errors(self, level: float) -> Array:
+        """The errors on (lower, upper), from the scan sample and from training.
+
+        Where S grazes the level, a small change makes a limit jump. So the curve is moved by
+        several times its error each way, and the shift of the limits is scaled back.
+        """
+        limits = np.array(self.interval(level))
+        errors = np.abs(limits)
+        for sigmas in (1, ERROR_SIGMAS):
+            step = sigmas * self._significance_error
+            wide, narrow = (
+                np.array(central_range(self.grid, self.significance + sign * step, level))
+                for sign in (-1, 1)
+            )
+            bounded = np.isfinite(wide)
+            errors[bounded] = np.abs(wide[bounded] - narrow[bounded]) / (2 * sigmas)
+        return errors
+
+    @cached_property
+    def _significance_error(self) -> Array:
+        yields, luminosity = self.likelihood.yields, self.likelihood.luminosity_per_fb
+        statistical = np.sqrt(self._dilutions[0]) + 1e-12
+        gradient = significance_gradient(yields.at(self.grid), yields.terms_fb[:, 0], self.grid)
+        gradient = gradient.transpose(1, 0, 2)
+        variance = np.abs(np.einsum("bgi,bgi->g", gradient @ yields.covariance, gradient))
+        error = luminosity * np.sqrt(variance) / (2 * statistical)
+        if self.replicas:
+            others = [
+                Likelihood(y, luminosity).squared_significance(self.grid) for y in self.replicas
+            ]
+            error = np.hypot(error, np.std([statistical, *np.sqrt(others)], axis=0, ddof=1))
+        return error * self.significance / statistical
 
     def gain(self, level: float, width: float) -> float:
         """By what factor the luminosity can fall before the interval is wider than `width`.

@@ -46,6 +46,12 @@ def covering_grid(yields: Yields, luminosity_per_fb: float, level: float, ratio:
     inner = size[significance > 0.4].min(initial=natural) / 1.6
     # Where interference cancels the quadratic term, S dips between two points of the grid.
     _, total_interference, total_quadratic = yields.terms_fb.sum(axis=0)
-    cancellation = abs(total_interference) / total_quadratic if total_quadratic > 0 else 0
-    outer = max(size[significance < level].max(), min(cancellation, 1e3 * natural), inner)
-    return geometric_grid(inner, 1.7 * outer, ratio)
+    cancellation = -total_interference / total_quadratic if total_quadratic > 0 else 0
+    if abs(cancellation) > 1e3 * natural:
+        cancellation = 0
+    outer = max(size[significance < level].max(), abs(cancellation), inner)
+    grid = geometric_grid(inner, 1.7 * outer, ratio)
+    if inner < abs(cancellation) * (ratio - 1) / 2:
+        around = cancellation + geometric_grid(inner, 4 * abs(cancellation) * (ratio - 1), 1.25)
+        grid = np.union1d(grid, around)
+    return grid

@@ -7,7 +7,7 @@ from offaxis.stats.intervals import covering_grid
 from offaxis.stats.significance import squared_significance
 from offaxis.stats.yields import Yields
 
-ANGLES, RADII = 144, 60
+ANGLES, RADII = 144, 90
 BLIND = 1e-6
 
 
@@ -24,17 +24,20 @@ def significance_map(
     form = quadratic.sum(axis=2)
     rounding = np.linalg.inv(np.linalg.cholesky(form + 1e-3 * np.diag(np.diag(form))))
     angles = np.linspace(0, 2 * np.pi, ANGLES + 1)
-    points, significances = [], []
-    for direction in np.column_stack([np.cos(angles), np.sin(angles)]) @ rounding:
-        terms = [sm, direction @ linear, np.einsum("i,ijb,j->b", direction, quadratic, direction)]
-        along = Yields(np.column_stack(terms), first.covariance, first.shift_fb)
-        reach = covering_grid(along, luminosity_per_fb, level, 2)[-1]
-        radii = reach * np.linspace(0, 1, RADII) ** 2
-        squared = squared_significance(along.at(radii) - sm, sm).sum(axis=1)
-        points.append(np.outer(direction, radii))
-        significances.append(np.sqrt(luminosity_per_fb * squared))
-    x, y = np.stack(points, axis=1)
-    return x, y, np.array(significances)
+    directions = np.column_stack([np.cos(angles), np.sin(angles)]) @ rounding
+    rays = [
+        Yields(
+            np.column_stack([sm, u @ linear, np.einsum("i,ijb,j->b", u, quadratic, u)]),
+            first.covariance,
+            first.shift_fb,
+        )
+        for u in directions
+    ]
+    reach = max(covering_grid(ray, luminosity_per_fb, level, 2)[-1] for ray in rays[::8])
+    radii = reach * np.linspace(0, 1, RADII) ** 2
+    squared = [squared_significance(ray.at(radii) - sm, sm).sum(axis=1) for ray in rays]
+    x, y = directions.T[:, :, None] * radii
+    return x, y, np.sqrt(luminosity_per_fb * np.array(squared))
 
 
 def blind_directions(form: Array) -> list[Array]:

@@ -1,6 +1,7 @@
 """The paper's signal significance."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from offaxis.arrays import Array
 from offaxis.stats.parabola import powers
@@ -17,8 +18,8 @@ def squared_significance(signal: Array, background: Array) -> Array:
     return np.maximum(2 * ((background + signal) * np.log1p(signal / background) - signal), 0)
 
 
-def significance_gradient(total: Array, background: Array, coefficient: float) -> Array:
-    """(bins, 3): the derivative of each bin's S^2 by its SM, interference and quadratic terms."""
-    gradient = 2 * np.log(total / background)[:, None] * powers(coefficient)
-    gradient[:, 0] -= 2 * (total / background - 1)
+def significance_gradient(total: Array, background: Array, coefficient: ArrayLike) -> Array:
+    """(..., bins, 3): the derivative of each bin's S^2 by its SM, interference and quadratic terms."""
+    gradient = 2 * np.log(total / background)[..., None] * powers(coefficient)[..., None, :]
+    gradient[..., 0] -= 2 * (total / background - 1)
     return gradient
