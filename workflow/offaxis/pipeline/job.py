@@ -1,6 +1,8 @@
 """The frame around every rule's script: its log, its errors and all-or-nothing outputs."""
 
+import glob
 import logging
+import os
 import shutil
 import sys
 import time
@@ -13,6 +15,7 @@ from typing import Any
 from offaxis.errors import InputError, exit_on_input_error
 
 log = logging.getLogger("offaxis")
+PROGRESS_EVERY_S = 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ def job() -> Iterator[Task]:
     stamp = Path(snakemake.params.stamp["path"])
     stamp.unlink(missing_ok=True)
     finished = [Path(path) for path in snakemake.output]
-    _discard_partial(finished)
+    _discard_partial(finished, owner="*")
     task = Task(
         input={name: _each(Path, paths) for name, paths in snakemake.input.items()},
         output={name: _each(_partial, paths) for name, paths in snakemake.output.items()},
@@ -45,7 +48,7 @@ def job() -> Iterator[Task]:
             yield task
         except BaseException as error:
             log.error("%s", error, exc_info=not isinstance(error, InputError))
-            _discard_partial(finished)
+            _discard_partial(finished, owner=str(os.getpid()))
             raise
     for path in finished:
         _partial(path).replace(path)
@@ -58,6 +61,21 @@ def _start_log(path: Path) -> None:
     logging.basicConfig(filename=path, filemode="w", format="%(asctime)s %(levelname)s %(message)s")
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
+    log.addHandler(_Progress(path.stem))
+
+
+class _Progress(logging.Handler):
+    """Shows a long job's latest step on the terminal now and then. Short jobs stay silent."""
+
+    def __init__(self, job_name: str) -> None:
+        super().__init__()
+        self.job_name, self.last_shown = job_name, time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_due = time.monotonic() - self.last_shown > PROGRESS_EVERY_S
+        if record.levelno == logging.WARNING or (record.levelno == logging.INFO and is_due):
+            print(f"{self.job_name}: {record.getMessage()}", file=sys.stderr, flush=True)
+            self.last_shown = time.monotonic()
 
 
 def _each(convert: Any, paths: Any) -> Any:
@@ -65,11 +83,13 @@ def _each(convert: Any, paths: Any) -> Any:
 
 
 def _partial(path: str | Path) -> Path:
-    return Path(path).with_name(f".partial.{Path(path).name}")
+    """Named by process, since a job that outlives a killed run may still be writing."""
+    return Path(path).with_name(f".partial-{os.getpid()}~{Path(path).name}")
 
 
-def _discard_partial(paths: list[Path]) -> None:
-    for partial in map(_partial, paths):
-        if partial.is_dir():
-            shutil.rmtree(partial)
-        partial.unlink(missing_ok=True)
+def _discard_partial(paths: list[Path], owner: str) -> None:
+    for path in paths:
+        for partial in path.parent.glob(f".partial-{owner}~{glob.escape(path.name)}"):
+            if partial.is_dir():
+                shutil.rmtree(partial)
+            partial.unlink(missing_ok=True)

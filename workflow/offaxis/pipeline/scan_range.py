@@ -14,7 +14,9 @@ from offaxis.simulate.phase_space import Cuts
 from offaxis.stats.yields import Yields
 
 
-def estimate_half_width(study: Any, sqrt_s_tev: float, operator: str) -> float:
+def estimate_half_width(
+    study: Any, sqrt_s_tev: float, operator: str, luminosity_per_ab: float
+) -> float:
     if not study.is_triphoton or operator not in OPERATORS:
         raise InputError(
             f"config, triphoton.scan.half_widths: there is no range for {operator} at "
@@ -30,4 +32,4 @@ def estimate_half_width(study: Any, sqrt_s_tev: float, operator: str) -> float:
         for factors in (metadata["terms"][operator], metadata["terms"][f"{operator}*{operator}"])
     ]
     yields = Yields(np.array([[sums_fb["weight"], *terms]]), np.zeros((1, 3, 3)), np.zeros((1, 3)))
-    return derived_half_width(yields, FB_PER_AB * study.luminosities_per_ab(sqrt_s_tev)[0])
+    return derived_half_width(yields, FB_PER_AB * luminosity_per_ab)

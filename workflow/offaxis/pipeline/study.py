@@ -18,6 +18,10 @@ PAPER_OPERATORS = [name for name in OPERATORS if name not in ALIASES]
 TUNING_OVERHEAD = 1.25
 
 
+def usual_luminosity_per_ab(sqrt_s_tev: float) -> float:
+    return float(f"{10 * (sqrt_s_tev / 10) ** 2:.6g}")
+
+
 @dataclass(frozen=True)
 class Study:
     config: Mapping[str, Any]  # the `triphoton` section
@@ -90,7 +94,7 @@ class Study:
         return [p for p in pairs if set(p) <= known and self.config["generator"] == "builtin"]
 
     def luminosities_per_ab(self, sqrt_s_tev: float) -> list[float]:
-        default = [float(f"{10 * (sqrt_s_tev / 10) ** 2:.6g}")]
+        default = [usual_luminosity_per_ab(sqrt_s_tev)]
         return sorted(self.config["luminosities_per_ab"].get(f"{sqrt_s_tev:g}", default))
 
     def half_width(self, sqrt_s_tev: float, operator: str) -> float | None:
@@ -104,7 +108,9 @@ class Study:
         if half_width is None:
             from offaxis.pipeline.scan_range import estimate_half_width
 
-            half_width = estimate_half_width(self, sqrt_s_tev, operator)
+            # Not the config's luminosity: a change of that must not cost new samples.
+            luminosity_per_ab = usual_luminosity_per_ab(sqrt_s_tev)
+            half_width = estimate_half_width(self, sqrt_s_tev, operator, luminosity_per_ab)
         steps = self.config["scan"]["points"] - 1
         return [float(f"{half_width * (2 * i / steps - 1):.6g}") for i in range(steps + 1)]
 
