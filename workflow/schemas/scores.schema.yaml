@@ -3,3 +3,4 @@ description: The register of anomaly scores. Each is the module of that name in 
 enum:
   - pca
   - autoencoder
+  - mixture

@@ -1,0 +1,54 @@
+"""Write a dataset as the paper's latent code and in the bounded format; read back; measure."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from offaxis.arrays import Array
+from offaxis.events import parquet
+from offaxis.events.compressed import read_compressed, write_compressed
+from offaxis.features.tracks import event_masses_gev
+from offaxis.search.paper import INPUTS, PaperAutoencoder, padded_inputs
+from offaxis.search.samples import iterate_tracks
+
+PLAIN_BYTES_PER_EVENT = 4 * len(INPUTS)
+
+
+def compress_bounded(data: Path, file: Path, bounds: Mapping[str, float]) -> dict[str, object]:
+    write_compressed(file, iterate_tracks(data), **bounds)
+    return _measure("bounded", data, file, map(event_masses_gev, read_compressed(file)))
+
+
+def compress_latent(
+    data: Path, file: Path, model: PaperAutoencoder | None
+) -> list[dict[str, object]]:
+    """Without a model, the file is empty and there is no row."""
+    if model is None:
+        parquet.write_batches(file, [{"latent": parquet.to_arrow(np.empty(0, np.float32))}], {})
+        return []
+    codes = (model.encode(padded_inputs(tracks)) for tracks in iterate_tracks(data))
+    parquet.write_batches(file, ({"latent": parquet.to_arrow(code)} for code in codes), {})
+    stored = (parquet.to_numpy(batch["latent"]) for batch in parquet.read_batches(file))
+    return [_measure("paper_latent", data, file, (model.decode(code)[:, -1] for code in stored))]
+
+
+def _measure(mode: str, data: Path, file: Path, masses: Iterable[Array]) -> dict[str, object]:
+    events, shifts, smearing, largest = 0, 0.0, 0.0, 0.0
+    for tracks, restored in zip(iterate_tracks(data), masses, strict=True):
+        mass = event_masses_gev(tracks)
+        events += len(mass)
+        shifts += ((restored - mass) ** 2).sum()
+        smearing += ((mass - tracks.columns.get("true_mass_gev", np.nan)) ** 2).sum()
+        largest = max(largest, np.abs(restored - mass).max(initial=0))
+    size, count = file.stat().st_size, events or np.nan
+    return {
+        "mode": mode,
+        "bytes": size,
+        "bytes_per_event": size / count,
+        "compression_ratio": PLAIN_BYTES_PER_EVENT * count / size,
+        "mass_shift_rms_gev": np.sqrt(shifts / count),
+        "mass_shift_max_gev": largest,
+        "mass_resolution_gev": np.sqrt(smearing / count),
+        "shift_over_resolution": np.sqrt(shifts / smearing) if smearing else np.nan,
+    }

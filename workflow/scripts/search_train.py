@@ -1,0 +1,6 @@
+from offaxis.pipeline.job import job
+from offaxis.search.training import Trained
+
+with job() as task:
+    trained = Trained.fit(task.input["data"], task.input.get("reference") or None, task.settings)
+    trained.save(task.output["model"])
