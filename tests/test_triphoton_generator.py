@@ -4,7 +4,6 @@ import re
 import numpy as np
 import pytest
 import uproot
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -14,14 +13,9 @@ from offaxis.events.table import PHOTON, Events, concatenate
 from offaxis.kinematics import to_cartesian, to_collider
 from offaxis.simulate import couplings
 from offaxis.simulate.amplitudes import invariants, squared_amplitudes
-from offaxis.simulate.detector import Detector
 from offaxis.simulate.generator import Generator
 from offaxis.simulate.phase_space import Cuts, map_hypercube
-from support import ROOT
-
-DETECTOR = Detector(
-    **yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["triphoton"]["detector"]
-)
+from user_samples import DETECTOR
 
 
 def random_photons(rng, sqrt_s, size):

@@ -12,5 +12,5 @@ from offaxis.pipeline.tracking import track_changes
 ANALYSIS_ENV = str(ROOT / "envs" / "analysis.yaml")
 
 with exit_on_input_error():
-    CONFIG = load_config(ROOT, config)
+    CONFIG = load_config(ROOT, config, workflow.overwrite_configfiles)
     STUDY = load_study(ROOT, CONFIG)

@@ -56,8 +56,14 @@ def limits(tables: Tables) -> tuple[Figure, pd.DataFrame]:
         )
         axes.set_xticks(range(len(operators)), map(operator_label, operators))
         axes.tick_params(axis="x", length=0)
-    entries = grid[0, 0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside lower center", ncols=5 if count > 1 else 3)
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=5 if count > 1 else 3
+    )
     published = pd.DataFrame({"operator": list(lhc), "lhc_half_width": list(lhc.values())})
     return figure, numbers.merge(published, how="left", on="operator") if lhc else numbers
 

@@ -16,6 +16,7 @@ from offaxis.stats.toys import Toys
 
 Row = dict[str, Any]
 NO_SENSITIVITY = "no sensitivity"
+UNBOUNDED = (-np.inf, np.inf), (np.inf, np.inf)  # an interval and its errors
 BAND_NAMES = ("tight_2sigma", "tight_1sigma", "", "weak_1sigma", "weak_2sigma")
 
 
@@ -72,23 +73,26 @@ def limit_rows(energy: Energy) -> tuple[list[Row], list[Row]]:
     return limits, exclusions
 
 
-def interval_columns(interval: Range, errors: Any, others: list[Range]) -> Row:
+def interval_columns(interval: Range, errors: Any, **ranges: list[Range]) -> Row:
     return {
         "lower": interval[0],
         "upper": interval[1],
         "lower_error": errors[0],
         "upper_error": errors[1],
-        "further_ranges": " ".join(f"[{a:.4g}, {b:.4g}]" for a, b in others) or "none",
+        **{
+            name: " ".join(f"[{a:.4g}, {b:.4g}]" for a, b in listed) or "none"
+            for name, listed in ranges.items()
+        },
         "note": "ok" if np.isfinite(interval).all() else NO_SENSITIVITY,
     }
 
 
-UNBOUNDED = interval_columns((-np.inf, np.inf), (np.inf, np.inf), [])
-
-
 def _limit(own: Curves, reference: Curves, systematics: str, level: float) -> Row:
     if not own:
-        return UNBOUNDED | {"luminosity_gain": 0.0, "luminosity_gain_error": 0.0}
+        return interval_columns(*UNBOUNDED, further_ranges=[]) | {
+            "luminosity_gain": 0.0,
+            "luminosity_gain_error": 0.0,
+        }
     curve, errors = own[systematics], own[systematics].errors(level)
     interval, others = split_ranges(allowed_ranges(curve.grid, curve.significance - level))
     gain, gain_error = np.inf, np.inf
@@ -96,7 +100,7 @@ def _limit(own: Curves, reference: Curves, systematics: str, level: float) -> Ro
         gain, gain_error = 1.0, 0.0
     elif reference:
         gain, gain_error = _gain(own, reference, systematics, level)
-    return interval_columns(interval, errors, others) | {
+    return interval_columns(interval, errors, further_ranges=others) | {
         "luminosity_gain": gain,
         "luminosity_gain_error": gain_error,
     }
@@ -136,8 +140,7 @@ def _exclusion(own: Curves, toys: int, seed: int) -> Iterator[Row]:
             relative = own[name].errors(2) / own[name].interval(2)
             errors[name] = np.hypot(toy_errors, relative * bands[name][:, 2])
     for name, (lower, upper) in bands.items():
-        row = {"systematics": name} | interval_columns((lower[2], upper[2]), errors[name], [])
-        del row["further_ranges"]
+        row = {"systematics": name} | interval_columns((lower[2], upper[2]), errors[name])
         for side, values in (("lower", lower), ("upper", upper)):
             row |= {f"{side}_{b}": v for b, v in zip(BAND_NAMES, values, strict=True) if b}
         yield row

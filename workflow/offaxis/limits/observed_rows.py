@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -10,7 +11,6 @@ from offaxis.arrays import Array
 from offaxis.limits.expected_rows import UNBOUNDED, Row, calibrate, fit, interval_columns
 from offaxis.limits.methods import EVALUATION, TUNING, Energy, binning_of, yields_of
 from offaxis.stats.goodness import sm_p_values, to_sigma
-from offaxis.stats.intervals import split_ranges
 from offaxis.stats.likelihood import Likelihood, Systematics
 from offaxis.stats.merging import merge_bins
 from offaxis.stats.yields import sum_groups
@@ -33,15 +33,18 @@ def observed_rows(energy: Energy) -> Iterator[Row]:
             analyses = energy.analyses(method, operator, luminosity)
             own = fit(analyses, luminosity, 3, systematics)
             counts = observed_counts(energy, method, operator, analyses[0].groups)
-            rows = dict.fromkeys(("none", "default"), UNBOUNDED | {"best_fit": "none"})
+            rows = dict.fromkeys(
+                ("none", "default"), interval_columns(*UNBOUNDED, gaps=[]) | {"best_fit": "none"}
+            )
             if own:
                 seed = energy.seed("observed", method, operator)
                 for name, calibration in calibrate(own, counts, 5 * settings["toys"], seed):
                     best, ranges = calibration.ranges(counts)
-                    interval, others = split_ranges(ranges, best)
-                    rows[name] = {"best_fit": best} | interval_columns(
-                        interval, own[name].errors(2), others
-                    )
+                    # The outermost ends: one range alone could pass for a discovery.
+                    hull = ranges[0][0], ranges[-1][1]
+                    gaps = [(below[1], above[0]) for below, above in pairwise(ranges)]
+                    rows[name] = interval_columns(hull, own[name].errors(2), gaps=gaps)
+                    rows[name]["best_fit"] = best
             for name, row in rows.items():
                 yield {
                     "sqrt_s_tev": settings["sqrt_s_tev"],

@@ -104,13 +104,11 @@ def component_rows(variants: Mapping[str, Any], settings: Mapping[str, Any]) -> 
         for operator in settings["operators"]:
             analyses = energy.analyses("pca", operator, energy.luminosity_per_fb)
             own = fit(analyses, energy.luminosity_per_fb, 2, None)
-            interval = UNBOUNDED
-            if own:
-                interval = interval_columns(own["none"].interval(2), own["none"].errors(2), [])
+            found = (own["none"].interval(2), own["none"].errors(2)) if own else UNBOUNDED
             yield {
                 "sqrt_s_tev": settings["sqrt_s_tev"],
                 "operator": operator,
                 "components": count,
                 "cut": [0.0, *cuts][energy.first_bins["pca"][0]],
-                **{name: value for name, value in interval.items() if name != "further_ranges"},
+                **interval_columns(*found),
             }

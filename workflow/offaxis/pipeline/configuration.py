@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,12 @@ from referencing import Registry, Resource
 from offaxis.errors import InputError
 
 
-def load_config(root: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+def load_config(
+    root: Path, overrides: Mapping[str, Any], files: Sequence[Path] = ()
+) -> dict[str, Any]:
     """The defaults in `root`, then what `--configfile` and `--config` change."""
+    for file in files:
+        _refuse_repeated_keys(file, yaml.compose(Path(file).read_bytes().expandtabs()))
     config: dict[str, Any] = {}
     for path in sorted((root / "config").glob("*.yaml")):
         config = merge(config, read_yaml(path))
@@ -55,6 +59,17 @@ def suggestion(unknown: str, known: list[str]) -> str:
 
 def read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _refuse_repeated_keys(file: Path, node: Any) -> None:
+    """A YAML loader would keep the last and drop the other without a word."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if str(key.value) in seen:
+            line = key.start_mark.line + 1
+            raise InputError(f"{file}, line {line}: '{key.value}' appears twice. Join the two.")
+        seen.add(str(key.value))
+        _refuse_repeated_keys(file, value)
 
 
 def _validate(config: Mapping[str, Any], folder: Path) -> None:

@@ -15,13 +15,21 @@ def fingerprint(script: Path, settings: Mapping[str, Any], files: list[str]) -> 
     """Cover the script, the library modules that it reaches, its settings and its file names.
 
     In `settings`, a module name (`offaxis.scores.pca`) counts as an import, and a file or folder
-    under a key that ends in `path` or `paths` is watched for changes.
+    under a key that ends in `path` or `paths` is watched for changes, unless another job makes it.
+    A `place` only words messages, and is left out.
     """
     leaves = list(_leaves("", settings))
     named = [_module_file(text) for _, text in leaves if text.startswith("offaxis.")]
     code = sorted(_parse(file)[0] for file in _reachable([script, *filter(None, named)]))
-    watched = [_file_state(Path(text)) for key, text in leaves if key.endswith(("path", "paths"))]
-    return _digest(json.dumps([code, settings, files, watched], sort_keys=True))
+    paths = {text for key, text in leaves if key.endswith(("path", "paths"))}
+    watched = [_file_state(Path(text)) for text in sorted(paths - set(files))]
+    return _digest(json.dumps([code, _without_places(settings), files, watched], sort_keys=True))
+
+
+def _without_places(node: Any) -> Any:
+    if isinstance(node, Mapping):
+        return {key: _without_places(value) for key, value in node.items() if key != "place"}
+    return list(map(_without_places, node)) if isinstance(node, list) else node
 
 
 def _digest(text: str) -> str:

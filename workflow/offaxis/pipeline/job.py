@@ -3,6 +3,7 @@
 import glob
 import logging
 import os
+import resource
 import shutil
 import sys
 import time
@@ -54,7 +55,10 @@ def job() -> Iterator[Task]:
         _partial(path).replace(path)
     stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.write_text(snakemake.params.stamp["fingerprint"])
-    log.info("finished in %.1f CPU-seconds", time.process_time())
+    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    cpu_s = sum(own.ru_utime + own.ru_stime for own in usage)
+    peak_mb = max(own.ru_maxrss for own in usage) / (2**20 if sys.platform == "darwin" else 2**10)
+    log.info("finished in %.1f CPU-seconds, with at most %.0f MB", cpu_s, peak_mb)
 
 
 def _start_log(path: Path) -> None:

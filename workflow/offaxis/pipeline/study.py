@@ -45,12 +45,21 @@ class Study:
     def can_generate(self) -> bool:
         return self.is_triphoton or self.has_own_process
 
+    @property
+    def _extends_paper(self) -> bool:
+        """Whether the sheet adds to the paper's study, or holds another in its place."""
+        scanned = {row.operator for row in self.sheet if row.role == "scan" and row.operator}
+        return self.is_triphoton and scanned <= set(OPERATORS)
+
     @cached_property
     def energies_tev(self) -> list[float]:
         """The config's. While those are the default, the sheet's join them or replace them."""
         energies = self.config["energies_tev"]
         if self.sheet and energies == PAPER_ENERGIES_TEV:
-            energies = [*energies * self.can_generate, *(row.sqrt_s_tev for row in self.sheet)]
+            energies = [
+                *energies * (self._extends_paper or self.has_own_process),
+                *(row.sqrt_s_tev for row in self.sheet),
+            ]
         elif unused := [row for row in self.sheet if row.sqrt_s_tev not in energies]:
             print(
                 f"Not used: {unused[0].place}, as energies_tev lacks its energy.", file=sys.stderr
@@ -67,7 +76,7 @@ class Study:
         """The config's. While those are the default, the sheet's join them or replace them."""
         operators = list(map(operator_name, self.config["operators"]))
         if operators == PAPER_OPERATORS and (scanned := self.scanned_in_sheet(sqrt_s_tev)):
-            operators = operators * self.is_triphoton + scanned
+            operators = operators * self._extends_paper + scanned
         return list(dict.fromkeys(operators))
 
     def cut_operator(self, sqrt_s_tev: float) -> str:

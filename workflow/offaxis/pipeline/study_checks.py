@@ -18,9 +18,7 @@ def load_study(root: Path, config: Mapping[str, Any]) -> Study | None:
     section = config["triphoton"]
     if not section or not section["energies_tev"]:
         return None
-    own = section["generator"] == "madgraph" and any(
-        map(config["madgraph"].get, ("model_path", "process"))
-    )
+    own = section["generator"] == "madgraph" and bool(config["madgraph"]["process"])
     study = Study(section, config["seed"], own)
     _check_methods(study, read_yaml(root / "workflow/schemas/scores.schema.yaml")["enum"])
     _check_detector(section["detector"])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from snakemake.io import ancient
+from snakemake.io import ancient, flatten
 
 from offaxis.pipeline.fingerprint import fingerprint
 
@@ -37,11 +37,11 @@ def _track(rule: Any) -> None:
 
     @cache
     def stamp_of(wildcards: Any) -> dict[str, str]:
-        files = [str(item(wildcards) if callable(item) else item) for item in inputs]
+        files = flatten([item(wildcards) if callable(item) else item for item in inputs])
         values = settings(wildcards) if callable(settings) else settings
         return {
             "path": str(STAMPS / quote("-".join([rule.name, *wildcards]), safe="")),
-            "fingerprint": fingerprint(script, values, files + list(map(str, rule.output))),
+            "fingerprint": fingerprint(script, values, list(map(str, [*files, *rule.output]))),
         }
 
     def clock(wildcards: Any) -> Any:
