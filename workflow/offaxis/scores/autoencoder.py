@@ -21,13 +21,23 @@ class Model:
 
     @classmethod
     def fit(
-        cls, features: Array, weights: Array, seed: int, latent: int = 4, hidden: int = 16
+        cls,
+        features: Array,
+        weights: Array,
+        seed: int,
+        latent: int = 4,
+        hidden: int = 16,
+        rate: float = 0.02,
+        start_seed: int | None = None,
     ) -> Self:
         mean, std = mean_and_std(features, weights)
         rng = np.random.default_rng(seed)
         inputs = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
         widths = (hidden, latent, hidden)
-        return cls(mean, std, network.train(inputs, inputs, widths, ACTIVATIONS, seed))
+        parameters = network.train(
+            inputs, inputs, widths, ACTIVATIONS, seed, rate=rate, start_seed=start_seed
+        )
+        return cls(mean, std, parameters)
 
     def score(self, features: Array) -> Array:
         """The mean squared error on the standardised features."""

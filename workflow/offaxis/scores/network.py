@@ -49,15 +49,19 @@ def train(
     seed: int,
     steps: int = 1024,
     rate: float = 0.02,
+    start_seed: int | None = None,
 ) -> list[Array]:
-    """Minimise the mean squared error with a falling rate; return kernels and biases in turn."""
+    """Minimise the mean squared error with a falling rate; return kernels and biases in turn.
+
+    With `start_seed`, the initial weights follow from it, and only the batches from `seed`.
+    """
     rng = np.random.default_rng(seed)
     widths = (inputs.shape[1], *hidden, targets.shape[1])
     model = _compiled(widths, tuple(activations), 16)
-    start = []
+    start, start_rng = [], rng if start_seed is None else np.random.default_rng(start_seed)
     for fan_in, fan_out in pairwise(widths):
         bound = np.sqrt(6 / (fan_in + fan_out))
-        start += [rng.uniform(-bound, bound, (fan_in, fan_out)), np.zeros(fan_out)]
+        start += [start_rng.uniform(-bound, bound, (fan_in, fan_out)), np.zeros(fan_out)]
     model.set_weights(start)
     for variable in model.optimizer.variables:
         variable.assign(np.zeros(variable.shape, variable.dtype))
