@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from snakemake.io import ancient, flatten
+from snakemake.io import ancient
 
 from offaxis.pipeline.fingerprint import fingerprint
 
@@ -37,7 +37,8 @@ def _track(rule: Any) -> None:
 
     @cache
     def stamp_of(wildcards: Any) -> dict[str, str]:
-        files = flatten([item(wildcards) if callable(item) else item for item in inputs])
+        given = [item(wildcards) if callable(item) else item for item in inputs]
+        files = [file for item in given for file in ([item] if isinstance(item, str) else item)]
         values = settings(wildcards) if callable(settings) else settings
         return {
             "path": str(STAMPS / quote("-".join([rule.name, *wildcards]), safe="")),

@@ -19,7 +19,7 @@ def squared_significance(signal: Array, background: Array) -> Array:
 
 
 def significance_gradient(total: Array, background: Array, coefficient: ArrayLike) -> Array:
-    """(..., bins, 3): the derivative of each bin's S^2 by its SM, interference and quadratic terms."""
+    """(..., bins, 3): the derivative of each bin's S^2 by its three terms."""
     gradient = 2 * np.log(total / background)[..., None] * powers(coefficient)[..., None, :]
     gradient[..., 0] -= 2 * (total / background - 1)
     return gradient
