@@ -225,9 +225,9 @@ def bumps(path: Path) -> Finding:
     cells = [
         [
             row["known_as"] or "unknown",
-            _with_error(row, "mass_gev", "mass_error_gev", 4),
+            _with_error(row["mass_gev"], row.get("mass_error_gev")),
             row["channel"],
-            _with_error(row, "excess", "excess_error", 0),
+            _with_error(row["excess"], row.get("excess_error")),
             *(f"{float(row[name]):.1f}" for name in ("local_sigma", "global_sigma")),
         ]
         for row in rows
@@ -237,7 +237,9 @@ def bumps(path: Path) -> Finding:
     )
 
 
-def _with_error(row: Row, value: str, error: str, decimals: int) -> str:
-    return " ± ".join(
-        f"{float(row[name]):.{decimals}f}" for name in (value, error) if row.get(name)
-    )
+def _with_error(value: str, error: str | None) -> str:
+    """Rounded to the error's second digit."""
+    if not error or not 0 < float(error) < math.inf:
+        return f"{float(value):.5g}"
+    decimals = max(1 - math.floor(math.log10(float(error))), 0)
+    return f"{float(value):.{decimals}f} ± {float(error):.{decimals}f}"
