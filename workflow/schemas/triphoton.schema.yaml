@@ -109,6 +109,8 @@ properties:
     properties:
       latent: {type: integer, minimum: 1, maximum: 64}
       hidden: {type: integer, minimum: 1, maximum: 1024}
+      rate: {type: number, exclusiveMinimum: 0, maximum: 0.1}
+      start_seed: {type: [integer, "null"], minimum: 0}
   cells:
     type: object
     additionalProperties: false

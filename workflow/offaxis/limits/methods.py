@@ -15,17 +15,24 @@ from offaxis.stats.cut_scan import CutScan, groups_above, scan_cuts
 from offaxis.stats.expected import Curve
 from offaxis.stats.likelihood import Likelihood
 from offaxis.stats.merging import merge_bins
+from offaxis.stats.parabola import powers
 from offaxis.stats.yields import Yields
 from offaxis.storage import load_bundle
 
 EVALUATION, TUNING, WHOLE = range(3)
 FB_PER_AB = 1000
 RANGE_OVER_LIMIT = 1.5
+ROUNDING = 1e-6
 
 
 def yields_of(histogram: Mapping[str, Any], events: int, operator: str) -> Yields:
     index = histogram["layout"]["operators"].index(operator)
     terms = histogram["terms"][events, index]
+    scanned = [abs(f) for owner, f in histogram["layout"]["points"] if owner == operator]
+    if scanned:
+        sm, *signal = np.abs(terms).sum(axis=0) * powers(max(scanned))
+        if sum(signal) < ROUNDING * sm:  # the scan points are all the same
+            terms = terms * [1, 0, 0]
     shift = histogram["shift"][events, index] if "shift" in histogram else np.zeros_like(terms)
     return Yields(terms, histogram["covariance"][events, index], shift)
 

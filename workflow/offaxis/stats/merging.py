@@ -35,6 +35,7 @@ def merge_bins(
     while len(alive) > 1:
         values, evaluated, variances, noise, tuning_noise = np.split(sums[alive], [3, 4, 7, 9], 1)
         strength = (values / np.sqrt(np.maximum(variances, 1e-300))).min(axis=1)
+        strength = strength.round(4)  # so that rounding errors do not decide ties
         strength[evaluated[:, 0] <= 0] = -np.inf
         if strength.min() ** 2 >= FEWEST_EFFECTIVE_EVENTS and strength.min() > 0:
             background = values[:, :1]
