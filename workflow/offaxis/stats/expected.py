@@ -1,7 +1,7 @@
 """Expected limits at a significance S, their Monte Carlo errors, and the luminosity gain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ class Curve:
     likelihood: Likelihood
     level: float
     replicas: Sequence[Yields] = ()  # the same analysis, trained again
+    _errors: dict[float, Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def grid(self) -> Array:
@@ -49,8 +50,9 @@ class Curve:
         Where S grazes the level, a small change makes a limit jump. So the curve is moved by
         several times its error each way, and the shift of the limits is scaled back.
         """
-        limits = np.array(self.interval(level))
-        errors = np.abs(limits)
+        if level in self._errors:
+            return self._errors[level]
+        errors = self._errors[level] = np.abs(self.interval(level))
         for sigmas in (1, ERROR_SIGMAS):
             step = sigmas * self._significance_error
             wide, narrow = (
@@ -84,7 +86,7 @@ class Curve:
         if not np.isfinite(width):
             return np.inf
         low, high = 1e-3, 1e3
-        for _ in range(18):
+        for _ in range(16):
             gain = np.sqrt(low * high)
             lower, upper = central_range(self.grid, np.sqrt(self._squared_at(1 / gain)), level)
             low, high = (gain, high) if upper - lower <= width else (low, gain)

@@ -22,9 +22,11 @@ class Toys:
     @classmethod
     def draw(cls, expected: Array, size: int, seed: int) -> Self:
         """`expected` is (points, bins)."""
-        origin = np.repeat(np.arange(len(expected)), -(-size // len(expected)))
-        means = expected[origin]
-        residuals = (np.random.default_rng(seed).poisson(means) - means).T.astype(np.float32)
+        each, rng = -(-size // len(expected)), np.random.default_rng(seed)
+        origin = np.repeat(np.arange(len(expected)), each)
+        residuals = np.hstack(
+            [(_poisson(means, each, rng) - means[:, None]).astype(np.float32) for means in expected]
+        )
         log_ratio = np.log(expected / expected[len(expected) // 2])
         asimov = log_ratio @ expected.T - expected.sum(axis=1)[:, None]
         log_likelihood = _linear(log_ratio, residuals, asimov - asimov.max(axis=0), origin)
@@ -72,6 +74,15 @@ class Toys:
             gradient += whitening[:, k].astype(np.float32) @ constraints
             log_likelihood += 0.5 * gradient * gradient
         return log_likelihood
+
+
+def _poisson(means: Array, toys: int, rng: np.random.Generator) -> Array:
+    """(bins, toys) counts. With few events a bin, it is faster to deal them out among the toys."""
+    if means.mean() > 8:
+        return rng.poisson(means[:, None], (len(means), toys))
+    slots = np.repeat(toys * np.arange(len(means)), rng.poisson(toys * means))
+    slots += rng.integers(toys, size=len(slots), dtype=np.uint32)
+    return np.bincount(slots, minlength=len(means) * toys).reshape(-1, toys)
 
 
 def _linear(factors: Array, residuals: Array, means: Array, origin: Array) -> Array:
