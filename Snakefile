@@ -7,6 +7,7 @@ include: "workflow/rules/madgraph.smk"
 include: "workflow/rules/triphoton.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/resources.smk"
 
 
 rule all:

@@ -1,9 +1,13 @@
+import asyncio
+import os
 import tomllib
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from support import ROOT
+from small_studies import SMALL_STUDIES, csv_files
+from support import ROOT, run_workflow
 
 
 def test_the_conda_environment_has_the_versions_of_the_package():
@@ -15,3 +19,28 @@ def test_the_conda_environment_has_the_versions_of_the_package():
     ]
     environment = yaml.safe_load((ROOT / "envs" / "analysis.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == wanted
+
+
+async def install_conda(folder):
+    import rattler
+
+    system = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], ["conda >=24.7.1"], virtual_packages=system)
+    await rattler.install(records, folder, show_progress=False)
+
+
+@pytest.mark.external
+def test_both_studies_give_the_same_tables_in_the_conda_environment(tmp_path, monkeypatch):
+    plain, deployed = tmp_path / "plain", tmp_path / "deployed"
+    plain.mkdir()
+    deployed.mkdir()
+    run_workflow(plain, SMALL_STUDIES)
+
+    asyncio.run(install_conda(tmp_path / "conda"))
+    monkeypatch.setenv("PATH", f"{tmp_path / 'conda/condabin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CONDA_CHANNELS", "conda-forge")
+    monkeypatch.setenv("CONDA_REGISTER_ENVS", "false")
+    run = run_workflow(deployed, SMALL_STUDIES, "--sdm", "conda")
+    assert "Activating conda environment" in run.stdout
+    assert "triphoton/limits.csv" in csv_files(plain)
+    assert csv_files(deployed) == csv_files(plain)

@@ -7,6 +7,8 @@ retries: 2
 keep-going: true
 show-failed-logs: true
 latency-wait: 30
+# A method is trained and applied in one SLURM job.
+groups: [triphoton_train=method, triphoton_score=method]
 # squeue answers on clusters with and without accounting; sacct only on the former.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 20
