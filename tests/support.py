@@ -10,11 +10,15 @@ ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 
 
-def run_workflow(folder, config, *arguments, root=ROOT, cores=1, check=True):
-    """Run Snakemake in `folder` with the given changes to the config."""
+def workflow_command(folder, config, *arguments, root=ROOT, cores=1):
     (folder / "test.yaml").write_text(yaml.safe_dump(config))
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", root / "Snakefile"]
-    command += ["--cores", str(cores), "--configfile", "test.yaml"]
+    return [*command, "--cores", str(cores), "--configfile", "test.yaml"]
+
+
+def run_workflow(folder, config, *arguments, root=ROOT, cores=1, check=True):
+    """Run Snakemake in `folder` with the given changes to the config."""
+    command = workflow_command(folder, config, *arguments, root=root, cores=cores)
     run = subprocess.run(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )

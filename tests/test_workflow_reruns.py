@@ -1,0 +1,174 @@
+"""What a change reruns, and what a killed run leaves, on a copy of the workflow."""
+
+import copy
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from support import ROOT, run_workflow, workflow_command
+from user_samples import draw, write_csv, write_sheet
+
+pytestmark = pytest.mark.xdist_group("reruns")
+
+CONFIG = {
+    "triphoton": {
+        "energies_tev": [3],
+        "operators": ["T0", "T9"],
+        "methods": ["pca", "cells"],
+        "events": {"training": 20_000, "signal": 2000, "scan": 20_000},
+        "cells": {"count": 32},
+        "replicas": 2,
+        "toys": 1000,
+        "samples": "sheet.tsv",
+    },
+    "search": {
+        "datasets": {"realistic_toy": None, "paper_toy": {"events": 5000}},
+        "paper": {"max_epochs": 2},
+    },
+}
+SUMMARIES = {"report", *(f"triphoton_{x}" for x in ("tables", "limit_tables", "pca_tables"))}
+FIGURES = {f"triphoton_{name}_figures" for name in ("pca", "scan", "limit")}
+
+
+def add_inputs(folder):
+    write_csv(folder / "sm.csv", draw(5000, 1))
+    write_sheet(folder, [{"role": "training", "path": "sm.csv"}])
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("check out")
+    for name in ("config", "envs", "profiles", "workflow"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    add_inputs(folder)
+    run_workflow(folder, CONFIG, root=folder)
+    return folder
+
+
+def planned(folder, config=CONFIG, cores=1):
+    """The rules that a run would execute, each with the text of its jobs."""
+    printed = run_workflow(folder, config, "--dry-run", root=folder, cores=cores).stdout
+    jobs = {}
+    for name, text in re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", printed, re.MULTILINE):
+        jobs.setdefault(name, []).append(text)
+    jobs.pop("all", None)
+    return jobs
+
+
+def changed(**triphoton):
+    config = copy.deepcopy(CONFIG)
+    config["triphoton"].update(triphoton)
+    return config
+
+
+@contextmanager
+def edited(path, old, new):
+    original = path.read_text()
+    assert old in original
+    path.write_text(original.replace(old, new, 1))
+    try:
+        yield
+    finally:
+        path.write_text(original)
+
+
+def test_nothing_reruns_after_a_touch_a_comment_or_other_cores(checkout):
+    assert not planned(checkout)
+    for path in [checkout / "Snakefile", checkout / "sm.csv", *checkout.glob("workflow/**/*.*")]:
+        path.touch()
+    with (
+        edited(checkout / "workflow/offaxis/simulate/amplitudes.py", "\n\n\n", "\n# why\n\n"),
+        edited(checkout / "workflow/offaxis/scores/pca.py", "The distance", "A distance"),
+        edited(checkout / "workflow/scripts/triphoton_score.py", "\n\n", "\n# why\n"),
+        edited(checkout / "sheet.tsv", "\n", "\n\n"),
+    ):
+        assert not planned(checkout, cores=2)
+
+
+def test_a_luminosity_reruns_no_generation_or_training(checkout):
+    stages = {f"triphoton_{x}" for x in ("cut_scan", "parabolas", "limits", "combinations")}
+    rules = set(planned(checkout, changed(luminosities_per_ab={3: [2]})))
+    assert stages <= rules <= stages | SUMMARIES | FIGURES
+    assert not planned(checkout), "a dry run must leave no trace"
+
+
+def test_a_new_energy_runs_only_its_own_jobs_and_the_summaries(checkout):
+    jobs = planned(checkout, changed(energies_tev=[3, 6]))
+    own = [text for name in set(jobs) - SUMMARIES - FIGURES for text in jobs[name]]
+    assert "triphoton_generate" in jobs and all("energy=6" in text for text in own)
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"),
+    [
+        ("figures/scans.py", {"triphoton_scan_figures"}),
+        ("figures/style.py", FIGURES | {"search_figures", "search_performance"}),
+    ],
+)
+def test_a_plotting_edit_redraws_only_figures(checkout, module, expected):
+    with edited(checkout / "workflow/offaxis" / module, "\n\n\n", "\nEDIT = 1\n\n"):
+        assert set(planned(checkout)) == expected | {"report"}
+
+
+def test_an_amplitude_edit_reruns_the_triphoton_study_and_not_the_search(checkout):
+    with edited(checkout / "workflow/offaxis/simulate/amplitudes.py", "16 * ", "17 * "):
+        rules = set(planned(checkout))
+    assert {"triphoton_generate", "triphoton_limits"} <= rules
+    assert not any(name.startswith("search") for name in rules)
+
+
+def test_a_script_a_rules_command_and_a_sample_are_tracked(checkout):
+    scripts, rules = checkout / "workflow/scripts", checkout / "workflow/rules"
+    with edited(scripts / "triphoton_parabolas.py", "\n\n", "\nEDIT = 1\n"):
+        assert "triphoton_parabolas" in planned(checkout)
+    with edited(rules / "triphoton_limits.smk", "triphoton_parabolas.py", "triphoton_limits.py"):
+        assert "triphoton_parabolas" in planned(checkout)
+    with edited(checkout / "sm.csv", ",22", ",11"):
+        os.utime(checkout / "sm.csv", (0, 0))  # as after `mv old.csv sm.csv`
+        jobs = planned(checkout)
+    assert {"convert", "triphoton_train"} <= set(jobs) and "triphoton_generate" not in jobs
+
+
+def test_a_stale_result_is_not_accepted_without_snakemakes_records(checkout):
+    shutil.rmtree(checkout / ".snakemake")
+    assert not planned(checkout)
+    assert "triphoton_limits" in planned(checkout, changed(toys=2000))
+    with edited(checkout / "workflow/offaxis/stats/significance.py", "2 * (", "3 * ("):
+        assert "triphoton_limits" in planned(checkout)
+
+
+def test_ten_kills_on_two_cores_leave_the_tables_of_an_unbroken_run_on_one(checkout, tmp_path):
+    add_inputs(tmp_path)
+    rng, finished = random.Random(1), checkout / "results"
+    command = workflow_command(tmp_path, CONFIG, root=checkout, cores=2)
+    for _ in range(10):
+        with subprocess.Popen(
+            command,
+            cwd=tmp_path,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        ) as run:
+            next((line for line in run.stderr if line.startswith("Execute")), None)
+            time.sleep(rng.uniform(0, 2))
+            os.killpg(run.pid, signal.SIGKILL)
+        for table in (tmp_path / "results").rglob("[!.]*.csv"):
+            assert (
+                table.read_bytes()
+                == (finished / table.relative_to(tmp_path / "results")).read_bytes()
+            )
+        run_workflow(tmp_path, CONFIG, "--unlock", root=checkout)
+    run_workflow(tmp_path, CONFIG, root=checkout, cores=2)
+    tables = [path.relative_to(finished) for path in finished.rglob("*.csv")]
+    assert len(tables) > 20 and not list(tmp_path.rglob(".partial*"))
+    for table in tables:
+        assert (tmp_path / "results" / table).read_bytes() == (finished / table).read_bytes(), table
