@@ -35,14 +35,18 @@ def _track(rule: Any) -> None:
     script = Path(str(rule.basedir)) / rule.script
     inputs, settings = list(rule.input), rule.params.get("settings", {})
 
+    def settings_of(wildcards: Any) -> Any:
+        return settings(wildcards) if callable(settings) else settings
+
     @cache
     def stamp_of(wildcards: Any) -> dict[str, str]:
         given = [item(wildcards) if callable(item) else item for item in inputs]
         files = [file for item in given for file in ([item] if isinstance(item, str) else item)]
-        values = settings(wildcards) if callable(settings) else settings
         return {
             "path": str(STAMPS / quote("-".join([rule.name, *wildcards]), safe="")),
-            "fingerprint": fingerprint(script, values, list(map(str, [*files, *rule.output]))),
+            "fingerprint": fingerprint(
+                script, settings_of(wildcards), list(map(str, [*files, *rule.output]))
+            ),
         }
 
     def clock(wildcards: Any) -> Any:
@@ -53,3 +57,8 @@ def _track(rule: Any) -> None:
 
     rule.set_input(clock=clock)
     rule.set_params(stamp=lambda wildcards: stamp_of(wildcards))
+    if settings:
+        # Snakemake does not compare a param that takes `input`, which leaves it to the stamp.
+        rule.params[list(rule.params.keys()).index("settings")] = lambda wildcards, input: (
+            settings_of(wildcards)
+        )
