@@ -63,8 +63,10 @@ def rendered(results):
 def test_limits_are_those_at_two_sigma_without_systematics(table):
     results = limit_tables(table)
     columns = "method half_width lhc_half_width"
-    table("triphoton/figures/limits.csv", columns, [("cells", 0.2, 0.3), ("cells", 0.2, 0.1)])
-    (finding,) = find_all(results)
+    rows = [("cells", 0.2, 0.3), ("cells", 0.2, 0.1)]
+    figure = table("triphoton/figures/limits.csv", columns, rows).with_suffix(".png")
+    assert "LHC" not in headlines(results)  # on disk, but not brought up to date
+    (finding,) = find_all([*results, figure])
     assert finding.rows == [["3", "1", "T0", "[-0.4, 0.4]", "[-0.2, 0.2]", "no limit"]]
     assert re.search(r"best method, cells,.* 2\.50 ± 0\.10 .* 1 of the 2 ", finding.summary)
     assert "[-0.2, 0.2]" in headlines(results)
@@ -79,17 +81,21 @@ def test_unknown_states_come_first_and_weak_bumps_not_at_all(table):
 
 def test_a_sample_too_small_is_not_reported_as_a_null_result(table):
     path = bump_table(table, [])
-    assert find_all([path])[0].summary.startswith("No unknown state")
-    table("search/mine/channels.csv", "status", [("too few events to search",)])
-    assert find_all([path])[0].summary.startswith("Too few events")
+    for statuses, start in (
+        (["searched"], "No unknown"),
+        (["too few"], "Too few"),
+        ([], "Too few"),
+    ):
+        channels = table("search/mine/channels.csv", "status", statuses)
+        assert find_all([path, channels])[0].summary.startswith(start)
 
 
 def test_observed_findings(table):
     observed = table(
         "triphoton/observed.csv",
-        "sqrt_s_tev luminosity_per_ab operator method systematics lower upper further_ranges",
+        "sqrt_s_tev luminosity_per_ab operator method systematics lower upper gaps",
         [
-            (3, 1, "T0", "pca", "default", -3, -2, "[-1, 1e-01]"),
+            (3, 1, "T0", "pca", "default", -3, 0.1, "[-2, -1]"),
             (3, 1, "T8", "pca", "default", 0.1, 0.2, "none"),
         ],
     )
@@ -98,7 +104,6 @@ def test_observed_findings(table):
         "sqrt_s_tev systematics observed_events sm_events p_value p_value_error note",
         [(3, "none", 90, 70, 0.01, 0.001, "ok"), (3, "default", 90, 70, 0.04, 0.002, "ok")],
     )
-    limit_tables(table)
     limits, sm = find_all([observed, test])
     assert limits.rows[0][-1] == "[-3, -2] ∪ [-1, 0.1]"
     assert "for T8 at 3 TeV;" in limits.summary

@@ -29,9 +29,9 @@ rule report:
 
 
 onsuccess:
-    # Only what this run was asked for: other results on disk may be out of date.
-    asked = {str(path) for job in workflow.dag.targetjobs for path in [*job.input, *job.output]}
-    results = [Path(path) for path in [*TRIPHOTON_RESULTS, *SEARCH_RESULTS] if path in asked]
+    # Only what this run has brought up to date: other results on disk may be stale.
+    current = {str(path) for job in workflow.dag.jobs for path in job.output}
+    results = [Path(path) for path in [*TRIPHOTON_RESULTS, *SEARCH_RESULTS] if path in current]
     print(headlines(results), flush=True)
-    if REPORT in asked:
+    if REPORT in current:
         print(f"\nEvery figure and table: {REPORT}\n", flush=True)

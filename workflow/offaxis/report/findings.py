@@ -7,12 +7,14 @@ import csv
 import math
 import re
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 Row = Mapping[str, str]
+Reader = Callable[[Path], list[Row]]
 
+FIGURES = Path("results/triphoton/figures")
 PAPER_METHOD = "pca"
 BOUND = "ceiling"  # a bound on all methods, and not one that an experiment could use
 EVIDENCE_SIGMA = 3.0
@@ -41,18 +43,26 @@ def as_typed(cell: str) -> str:
 
 
 def find_all(results: Iterable[Path]) -> list[Finding]:
+    """Read only these tables and those behind these figures: others may be out of date."""
+    current = dict.fromkeys(
+        path.with_suffix(".csv") for path in results if path.suffix in (".csv", ".png")
+    )
+
+    def read(path: Path) -> list[Row]:
+        return read_rows(path) if path in current and path.exists() else []
+
     readers = {
         ("triphoton", "limits.csv"): expected_limits,
         ("triphoton", "observed.csv"): observed_limits,
         ("triphoton", "sm_test.csv"): sm_test,
         ("search", "bumps.csv"): bumps,
     }
-    tables = [path for path in results if "figures" not in path.parts[-2:]]
+    tables = [path for path in current if path.exists()]
     return [
-        reader(path)
+        reader(path, read)
         for key, reader in readers.items()
         for path in tables
-        if (path.parts[1], path.name) == key
+        if (path.parts[1], path.name) == key and path.parent != FIGURES
     ]
 
 
@@ -74,21 +84,19 @@ def headlines(results: Iterable[Path]) -> str:
 
 
 def _ranges(row: Row) -> list[tuple[float, float]]:
-    """The main allowed range, then any others."""
-    further = re.findall(r"\[(\S+), (\S+)\]", row.get("further_ranges", ""))
-    return [(float(low), float(high)) for low, high in [(row["lower"], row["upper"]), *further]]
+    """The allowed ranges from `lower` to `upper`, around any gaps."""
+    inner = re.findall(r"[^\s,\[\]]+", row.get("gaps", "").replace("none", ""))
+    ends = [float(end) for end in (row["lower"], *inner, row["upper"])]
+    return list(zip(ends[::2], ends[1::2], strict=True))
 
 
 def _interval(row: Row | None) -> str:
     if row is None:
         return "–"
-    (lower, upper), *further = ranges = _ranges(row)
-    if math.isinf(lower) and math.isinf(upper):
+    if (ranges := _ranges(row)) == [(-math.inf, math.inf)]:
         return "no limit"
-    if lower <= 0 <= upper:
-        return f"[{lower:.3g}, {upper:.3g}]{' †' * bool(further)}"
-    # Shown alone, a range around a best fit far from zero would read as a discovery.
-    return " ∪ ".join(f"[{low:.3g}, {high:.3g}]" for low, high in sorted(ranges))
+    mark = "" if row.get("further_ranges", "none") == "none" else " †"
+    return " ∪ ".join(f"[{lower:.3g}, {upper:.3g}]" for lower, upper in ranges) + mark
 
 
 def _by_method(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
@@ -128,23 +136,23 @@ def _legend(what: str, rows: Sequence[Row]) -> str:
     return text
 
 
-def expected_limits(path: Path) -> Finding:
-    plain = [row for row in read_rows(path) if row["systematics"] == "none"]
+def expected_limits(path: Path, read: Reader) -> Finding:
+    plain = [row for row in read(path) if row["systematics"] == "none"]
     level = min((float(row["significance"]) for row in plain), key=lambda x: abs(x - 2), default=2)
     rows = [row for row in plain if float(row["significance"]) == level]
     header, cells = _by_method(rows)
-    best, summary = _best_method(path.with_name("ranking.csv"))
+    best, summary = _best_method(read(path.with_name("ranking.csv")))
     if all(_interval(row) == "no limit" for row in rows):
         summary = "No method sets a limit."
-    summary += _against_lhc(path.parent / "figures/limits.csv", best)
+    summary += _against_lhc(read(FIGURES / "limits.csv"), best)
     legend = _legend(f"Expected intervals at S = {level:g} without systematics", rows)
     brief = _brief_columns(header, best)
     return Finding("Expected limits", summary, path, legend, header, cells, brief)
 
 
-def _best_method(ranking: Path) -> tuple[str, str]:
+def _best_method(ranking: Sequence[Row]) -> tuple[str, str]:
     """The highest gain among the methods that set a limit at the most points, and a sentence."""
-    rows = [r for r in read_rows(ranking) if r["systematics"] == "none" and r["method"] != BOUND]
+    rows = [r for r in ranking if r["systematics"] == "none" and r["method"] != BOUND]
     if not rows:
         return PAPER_METHOD, "The methods were not ranked."
     best = max(rows, key=lambda row: (int(row["points"]), float(row["luminosity_gain"])))
@@ -160,11 +168,10 @@ def _best_method(ranking: Path) -> tuple[str, str]:
     )
 
 
-def _against_lhc(widths: Path, method: str) -> str:
-    rows = read_rows(widths) if widths.exists() else []
+def _against_lhc(widths: Sequence[Row], method: str) -> str:
     tighter = [
         float(row["half_width"] or "inf") < float(row["lhc_half_width"])
-        for row in rows
+        for row in widths
         if row["method"] == method and math.isfinite(float(row.get("lhc_half_width") or "nan"))
     ]
     if not tighter:
@@ -172,8 +179,8 @@ def _against_lhc(widths: Path, method: str) -> str:
     return f" {sum(tighter)} of the {len(tighter)} intervals of {method} beat the LHC's."
 
 
-def observed_limits(path: Path) -> Finding:
-    rows = [row for row in read_rows(path) if row["systematics"] == "default"]
+def observed_limits(path: Path, read: Reader) -> Finding:
+    rows = [row for row in read(path) if row["systematics"] == "default"]
     outside = {
         f"{row['operator']} at {row['sqrt_s_tev']} TeV": None
         for row in rows
@@ -187,28 +194,28 @@ def observed_limits(path: Path) -> Finding:
         )
     legend = _legend("Observed 95% intervals with systematics", rows)
     header, cells = _by_method(rows)
-    brief = _brief_columns(header, _best_method(path.with_name("ranking.csv"))[0])
+    brief = _brief_columns(header, _best_method(read(path.with_name("ranking.csv")))[0])
     return Finding("Observed limits", summary, path, legend, header, cells, brief)
 
 
-def sm_test(path: Path) -> Finding:
+def sm_test(path: Path, read: Reader) -> Finding:
     tests = [
         f"At {row['sqrt_s_tev']} TeV, {row['observed_events']} events against "
         f"{float(row['sm_events']):.1f} expected: p = {float(row['p_value']):.2g} "
         f"± {float(row['p_value_error']):.1g} with systematics"
         + ("." if row["note"] == "ok" else f" ({row['note']}).")
-        for row in read_rows(path)
+        for row in read(path)
         if row["systematics"] == "default"
     ]
     return Finding("Test of the Standard Model", " ".join(tests), path)
 
 
-def bumps(path: Path) -> Finding:
+def bumps(path: Path, read: Reader) -> Finding:
     title = f"Search in {path.parent.name}"
-    rows = [row for row in read_rows(path) if float(row["global_sigma"]) >= EVIDENCE_SIGMA]
+    rows = [row for row in read(path) if float(row["global_sigma"]) >= EVIDENCE_SIGMA]
     rows.sort(key=lambda row: (bool(row["known_as"]), float(row["mass_gev"])))
-    channels = path.with_name("channels.csv")
-    if channels.exists() and all(row["status"] != "searched" for row in read_rows(channels)):
+    channels = read(path.with_name("channels.csv"))
+    if not rows and not any(row["status"] == "searched" for row in channels):
         return Finding(title, "Too few events to search for bumps.", path)
     known = list(dict.fromkeys(row["known_as"] for row in rows if row["known_as"]))
     new = [
