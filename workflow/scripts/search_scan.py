@@ -18,7 +18,7 @@ with job() as task:
         "bumps": bumps,
         "channels": hunt.channel_table(),
         "bump_events": events_in_bumps(bumps, iterate_described(data, tags), tags),
-        "spectra": spectrum_table(hunt),
+        "spectra": spectrum_table(hunt, set(bumps["channel"])),
         "fits": fit_table(hunt, bumps),
         "status": pd.DataFrame(status, columns=["step", "done", "message"]),
     }

@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 
 from offaxis.arrays import Array
-from offaxis.figures.search_common import Drawn, decades, mass_axis, nothing, pretty, title, wrapped
+from offaxis.figures.search_common import (
+    Drawn,
+    decades,
+    mass_axis,
+    nothing,
+    pretty,
+    threshold_axis,
+    title,
+    wrapped,
+)
 from offaxis.figures.style import COLOURS, panels, plain
 
 AXIS_LABELS = {"mass": "$M$ [GeV]", "mass_difference": r"$M - m_{\ell\ell} + m_\mathrm{tag}$ [GeV]"}
@@ -16,7 +25,7 @@ SHOWN_SIGMA = 8
 
 def draw_spectra(spectra: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
     if spectra.empty:
-        return nothing("Too few events to search for bumps.")
+        return nothing("No spectrum has enough events to draw.")
     figure, cells = wrapped(spectra["channel"].nunique(), 3, (4.4, 3.5))
     for cell, (channel, bins) in zip(cells, spectra.groupby("channel", sort=False), strict=True):
         top, bottom = map(
@@ -30,14 +39,14 @@ def draw_spectra(spectra: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
             height = bins["events"][np.abs(middles - bump.mass_gev).nsmallest(3).index].max()
             top.text(bump.mass_gev, 1.3 * height, _name(bump), ha="center", **_ink(bump))
         decades(top.yaxis)
-        top.set(ylabel="Events / bin", ylim=(0.5, 6 * ceiling))
+        top.set(ylabel="Events / bin", ylim=(0.5, 10 * ceiling))
         title(top, pretty(channel))
         local = np.minimum(bins["local_sigma"], SHOWN_SIGMA)
         bottom.stairs(local, edges, fill=True, color=COLOURS[1])
         bottom.set(xlabel=AXIS_LABELS[bins["variable"].iloc[0]], ylabel="Local σ")
         bottom.set(ylim=(0, SHOWN_SIGMA), yticks=(0, 3, 6))
         for axes in (top, bottom):
-            mass_axis(axes, edges[0], edges[-1])
+            threshold_axis(axes, edges[0], edges[-1], bins["threshold_gev"].iloc[0])
         top.tick_params(labelbottom=False)
     figure.axes[0].legend(loc="best")
     return figure, spectra
@@ -72,12 +81,12 @@ def draw_discovery(curve: pd.DataFrame) -> Drawn:
     figure, ((chance, median),) = panels(1, 2)
     for signal, points in curve.groupby("signal"):
         values = points["events"], points["discovered"], points["discovered_error"]
-        chance.errorbar(*values, fmt="o-", label=plain(signal))
-        median.plot(points["events"], points["median_global_sigma"], "o-")
+        chance.errorbar(*values, fmt="o-")
+        median.plot(points["events"], points["median_global_sigma"], "o-", label=plain(signal))
     chance.set(xlabel="Signal events", ylabel="Share of trials above 5σ", ylim=(-0.03, 1.05))
     median.set(xlabel="Signal events", ylabel="Median global significance [σ]")
     median.axhline(5, color="grey", linestyle=":")
-    chance.legend(loc="lower right")
+    median.legend(loc="upper left")
     return figure, curve
 
 

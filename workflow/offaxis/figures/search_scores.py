@@ -25,7 +25,7 @@ def draw_mass(histograms: pd.DataFrame) -> Drawn:
     if rows.empty:
         return nothing("No event has two or more tracks.")
     figure, axes = _single((6.4, 4.0))
-    _draw_labels(axes, rows, "mass_gev", list(dict.fromkeys(rows["label"])))
+    _draw_labels(axes, rows, "mass_gev", sorted(set(rows["label"])))
     mass_axis(axes, rows["low"].min(), rows["high"].max())
     axes.set(xlabel=MASS_LABEL, ylabel="Events / bin")
     axes.legend(loc="upper right", ncols=2)
@@ -85,7 +85,7 @@ def draw_flagged_mass(histograms: pd.DataFrame, signals: Sequence[str]) -> Drawn
     rows = rows[~rows["method"].isin([PAPER_CALIBRATED, BASELINE])]
     if rows.empty:
         return nothing("No event was flagged.")
-    figure = _by_method(rows, "flagged_mass_gev", signals, merge=2)
+    figure = _by_method(rows, "flagged_mass_gev", signals, merge=5)
     for axes in figure.axes:
         mass_axis(axes, rows["low"].min() / 1.05, rows["high"].max() * 1.05)
         axes.set(xlabel=MASS_LABEL, ylabel="Flagged events / bin")
@@ -109,7 +109,7 @@ def draw_roc(curves: pd.DataFrame, rate: float) -> Drawn:
     curves = curves[curves["method"] != PAPER_CALIBRATED]
     if curves.empty:
         return nothing(UNTRAINED)
-    figure, cells = wrapped(curves["signal"].nunique(), 3, (3.9, 3.4))
+    figure, (*cells, spare) = wrapped(curves["signal"].nunique() + 1, 2, (3.9, 3.1))
     for cell, (signal, methods) in zip(cells, curves.groupby("signal"), strict=True):
         axes = figure.add_subplot(cell)
         for method, points in methods.groupby("method", sort=False):
@@ -119,7 +119,8 @@ def draw_roc(curves: pd.DataFrame, rate: float) -> Drawn:
         decades(axes.xaxis)
         axes.set(xlabel="False-positive rate", ylabel="Efficiency", xlim=(1e-5, 1), ylim=(0, 1.03))
         title(axes, plain(signal))
-    figure.axes[-1].legend(loc="lower right")
+    box = spare.get_position(figure)
+    figure.legend(handles=axes.get_lines()[:-1], loc="center", bbox_to_anchor=box, fontsize=11)
     return figure, curves
 
 
@@ -163,4 +164,4 @@ def _draw_labels(
         axes.step(edges, steps, dashes, where="post", color=colour, label=plain(label), lw=1)
         highest = max(highest, counts.max())
     decades(axes.yaxis)
-    axes.set_ylim(0.5, 10 * highest)
+    axes.set_ylim(0.5, 30 * highest)

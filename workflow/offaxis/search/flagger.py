@@ -90,7 +90,7 @@ class Flagger:
         if method == OVER_DENSITY and self.over_density:
             log_ratios, which = self.over_density.score(batch.described)
             return [
-                f"over {np.exp(log_ratio):.2g} times the reference's rate near "
+                f"over {np.exp(log_ratio):.1f} times the reference's rate near "
                 f"{MASSES[index]} = {batch.described.column(MASSES[index])[row]:.4g}"
                 for row, (log_ratio, index) in enumerate(zip(log_ratios, which, strict=True))
             ]

@@ -20,8 +20,8 @@ FLAGGED_COLUMNS = ("event", "channel", "method", "score", "p_value", "mass_gev",
 EDGES = {
     "p_value": np.geomspace(1e-6, 1, 601),
     "mse": np.geomspace(1e-3, 1e5, 81),
-    "mass_gev": np.geomspace(0.1, 1e4, 1001),
-    "flagged_mass_gev": np.geomspace(0.1, 1e4, 1001),
+    "mass_gev": np.geomspace(0.1, 1e4, 2501),
+    "flagged_mass_gev": np.geomspace(0.1, 1e4, 2501),
 }
 
 

@@ -1,21 +1,24 @@
 """A score for events that are ordinary one by one, but more numerous than in the reference.
 
-In each channel and each of its masses, a window reaches from an event to its k-th neighbours in
-the data on both sides. The score is the largest ratio of data to reference in such a window, with
-both counts pulled back by their errors so that noise does not win. The event itself is left out, so
-data events and held-out reference events are scored alike.
+In each channel and each of its masses, a triangular window reaches from an event as far as its
+k-th neighbour in the data. The score is the largest ratio of data to reference in such a window,
+with both counts pulled back by their errors so that noise does not win. The event itself is left out,
+so data events and held-out reference events are scored alike.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.features.tracks import MASSES, Described, groups
+from offaxis.features.tracks import MASSES, TAG_CODES, Described, groups
 
-NEIGHBOURS = (8, 32)  # on each side
+NEIGHBOURS = (8, 24, 96)  # on the denser side
 CAUTION_SIGMA = 2
+UNTAGGED_MASSES = ("mass_gev", "pair_mass_gev", "recoil_mass_gev")
+TAGGED_MASSES = ("mass_difference_gev", "recoil_mass_gev")  # sharper than the mass itself
 
 
 @dataclass(frozen=True)
@@ -35,25 +38,45 @@ class OverDensity:
             if (data := self.data.get(str(channel))) is None:
                 continue
             reference = self.reference.get(str(channel), data[:, :0])
-            two_tracks = events.column("tracks")[rows[0]] == 2
-            for index, name in enumerate(MASSES[:1] if two_tracks else MASSES):
+            names = TAGGED_MASSES if channel % TAG_CODES else UNTAGGED_MASSES
+            for name in names[:1] if events.column("tracks")[rows[0]] == 2 else names:
+                index = MASSES.index(name)
                 ordered = rows[np.argsort(events.column(name)[rows])]
                 values = events.column(name)[ordered]
                 scores[index, ordered] = self._log_ratio(values, data[index], reference[index])
         return scores.max(axis=0), scores.argmax(axis=0)
 
     def _log_ratio(self, values: Array, data: Array, reference: Array) -> Array:
+        values, data, reference = (x.astype(np.float64) for x in (values, data, reference))
         below, above = np.searchsorted(data, values), np.searchsorted(data, values, "right")
-        padded = np.concatenate([np.float32([-np.inf]), data, np.float32([np.inf])])  # type: ignore[arg-type]
+        padded = np.concatenate([[-np.inf], data, [np.inf]])
+        in_data, in_reference = (
+            _triangle_counter(data, values),
+            _triangle_counter(reference, values),
+        )
         ratios = []
         for k in NEIGHBOURS:
-            observed = np.minimum(below, k) + np.minimum(len(data) - above, k)
             low, high = padded.take(below - k + 1, mode="clip"), padded.take(above + k, mode="clip")
-            expected = np.searchsorted(reference, high) - np.searchsorted(reference, low)
+            reach = np.minimum(np.minimum(values - low, high - values), np.abs(values) + 1e-3)
+            observed, expected = in_data(reach) - (above - below), in_reference(reach)
             # The square root of a Poisson count has an error of one half.
-            least = np.maximum(np.sqrt(observed) - CAUTION_SIGMA / 2, 0.1)
+            least = np.maximum(np.sqrt(np.maximum(observed, 0)) - CAUTION_SIGMA / 2, 0.1)
             ratios.append(least / (np.sqrt(expected) + CAUTION_SIGMA / 2))
         return 2 * np.log(np.max(ratios, axis=0)) - np.log(self.data_per_reference)
+
+
+def _triangle_counter(sample: Array, centres: Array) -> Callable[[Array], Array]:
+    """Counts a sorted sample with weights that fall from 1 at a centre to 0 at a given reach."""
+    sums = np.concatenate([[0], np.cumsum(sample)])
+
+    def ramp(x: Array) -> Array:  # the sum of x - s over all s below x
+        index = np.searchsorted(sample, x)
+        return index * x - sums[index]
+
+    middle = 2 * ramp(centres)
+    return lambda reach: (
+        np.maximum(ramp(centres - reach) - middle + ramp(centres + reach), 0) / reach
+    )
 
 
 def _sorted_masses(events: Described) -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """The numbers behind the figures of the bump scan."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from offaxis.stats import bumps
 from offaxis.stats.windows import sideband_background, sigma
 
 MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
+MIN_DRAWN_EVENTS = 50  # unless a bump is listed in it
 POINTS = 150
 
 
-def spectrum_table(hunt: Hunt) -> pd.DataFrame:
+def spectrum_table(hunt: Hunt, listed: Collection[str]) -> pd.DataFrame:
     """Each spectrum in coarse bins, with a sideband background and the best local significance."""
-    ranked = sorted(hunt.scans, key=lambda a: (not hunt.scans[a].peaks, -hunt.spectra[a].sum()))
+    ranked = sorted(hunt.scans, key=lambda a: (a.name not in listed, -hunt.spectra[a].sum()))
+    ranked = [a for a in ranked if a.name in listed or hunt.spectra[a].sum() >= MIN_DRAWN_EVENTS]
     parts = []
     for axis in sorted(ranked[:MAX_SPECTRA], key=lambda axis: axis.channel):
         counts, scan = hunt.spectra[axis], hunt.scans[axis]
@@ -32,6 +35,7 @@ def spectrum_table(hunt: Hunt) -> pd.DataFrame:
         columns = {
             "channel": axis.name,
             "variable": axis.variable,
+            "threshold_gev": axis.threshold_gev,
             "low_gev": axis.mass_gev(edges[:-1]),
             "high_gev": axis.mass_gev(edges[1:]),
             "events": _rebin(counts, edges),

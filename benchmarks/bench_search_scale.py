@@ -1,0 +1,46 @@
+"""How the whole search grows: both toys at ten times their events, and files of 1 and 10 million.
+
+The files are flat Parquet tables of the realistic toy's two-muon events, with no reference, so the
+run includes their conversion. The baseline for time is 12 times that of the tenfold smaller input.
+Memory is the peak of the largest job, against 2 GB.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.measure import Row, Usage
+from benchmarks.search_toys import NO_TOYS, SEARCH, run_search
+from offaxis.simulate.cocktail import Cocktail, event_counts
+
+FILE_EVENTS = 10_000_000
+
+
+def write_dimuons(path: Path, events: int) -> None:
+    cocktail = Cocktail(**SEARCH.toy("realistic_toy", "data")["cocktail"])
+    counts = event_counts({"jpsi": 0.55, "continuum_2mu": 0.18}, events)
+    names = [f"{column}{track}" for track in (1, 2) for column in ("px", "py", "pz", "Q")]
+    with pq.ParquetWriter(path, pa.schema(dict.fromkeys(names, pa.float32()))) as writer:
+        for batch in cocktail.batches(counts, np.random.default_rng(1)):
+            rows = np.column_stack([batch.momenta_gev, batch.charge]).astype("f4").reshape(-1, 8)
+            writer.write_table(pa.table(dict(zip(names, rows.T, strict=True))))
+
+
+def growth(name: str, size: int, small: Usage, large: Usage) -> Iterator[Row]:
+    yield Row(name, size, "CPU-s", large.cpu_s, 12 * small.cpu_s, "12 times a tenth of the events")
+    yield Row(name, size, "MB", large.peak_mb, 2000, "budget")
+
+
+def run(scratch: Path) -> Iterator[Row]:
+    tenfold = {name: {"events": 10 * SEARCH.datasets[name]["events"]} for name in SEARCH.toys}
+    toys = run_search(scratch / "default", {}), run_search(scratch / "tenfold", tenfold)
+    yield from growth("scale_search", sum(toy["events"] for toy in tenfold.values()), *toys)
+    usages = []
+    for events in (FILE_EVENTS // 10, FILE_EVENTS):
+        write_dimuons(path := scratch / f"{events}.parquet", events)
+        dataset = {"file": {"data": str(path), "particle": "muon"}}
+        usages.append(run_search(scratch / str(events), NO_TOYS | dataset))
+    yield from growth("scale_search_file", FILE_EVENTS, *usages)
