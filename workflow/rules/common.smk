@@ -1,11 +1,8 @@
-import os
 import sys
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
-# This checkout's library, here and in the jobs, even where another copy is installed.
 sys.path.insert(0, str(ROOT / "workflow"))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
 
 from offaxis.errors import exit_on_input_error
 from offaxis.pipeline.configuration import load_config

@@ -41,7 +41,7 @@ def job() -> Iterator[Task]:
     task = Task(
         input={name: _each(Path, paths) for name, paths in snakemake.input.items()},
         output={name: _each(_partial, paths) for name, paths in snakemake.output.items()},
-        settings=snakemake.params.get("settings", {}),
+        settings=snakemake.params.settings,
         threads=snakemake.threads,
     )
     with exit_on_input_error():

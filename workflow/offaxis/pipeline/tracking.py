@@ -5,6 +5,7 @@ input: marked as ancient while the fingerprint matches, and newer than all outpu
 nothing rests on `.snakemake/`, and a dry run with another config leaves no trace.
 """
 
+import os
 import time
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,9 @@ CLOCK = STAMPS / "clock"
 
 def track_changes(workflow: Any) -> None:
     """Call once, after the last rule."""
+    # Jobs must import the library that is fingerprinted, even where another copy is installed.
+    search_path = [str(Path(workflow.basedir) / "workflow"), os.getenv("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
     if workflow.is_main_process:
         STAMPS.mkdir(parents=True, exist_ok=True)
         CLOCK.write_text(str(time.time_ns()))
@@ -34,6 +38,8 @@ def track_changes(workflow: Any) -> None:
 def _track(rule: Any) -> None:
     script = Path(str(rule.basedir)) / rule.script
     inputs, settings = list(rule.input), rule.params.get("settings", {})
+    if len(rule.params) > ("settings" in dict(rule.params.items())):
+        raise ValueError(f"rule {rule.name}: give a script its params as one dict, `settings`.")
 
     def settings_of(wildcards: Any) -> Any:
         return settings(wildcards) if callable(settings) else settings
@@ -56,9 +62,9 @@ def _track(rule: Any) -> None:
         return ancient(str(CLOCK)) if current else str(CLOCK)
 
     rule.set_input(clock=clock)
-    rule.set_params(stamp=lambda wildcards: stamp_of(wildcards))
-    if settings:
-        # Snakemake does not compare a param that takes `input`, which leaves it to the stamp.
-        rule.params[list(rule.params.keys()).index("settings")] = lambda wildcards, input: (
-            settings_of(wildcards)
-        )
+    # Snakemake does not compare a param that takes `input`, which leaves all to the stamp.
+    rule.params.clear()
+    rule.set_params(
+        settings=lambda wildcards, input: settings_of(wildcards),
+        stamp=lambda wildcards, input: stamp_of(wildcards),
+    )
