@@ -1,0 +1,35 @@
+"""Files in every released format, which every later release must open."""
+
+import pytest
+
+from offaxis import storage
+from offaxis.errors import InputError
+from offaxis.events.store import read_events
+from offaxis.scores.interface import from_state
+from support import ROOT
+
+STORED = ROOT / "tests/stored"
+
+
+def test_an_event_table_of_version_1_opens_whole():
+    events = read_events(STORED / "events_v1.parquet")
+    assert len(events) == 20 and events.counts.sum() == 57
+    assert events.four_momenta_gev[:, 0].sum() == pytest.approx(56257.062)
+    assert events.columns["weight"].sum() == pytest.approx(0.001592876)
+    assert events.columns["true_momenta_gev"].shape == (20, 9)
+
+
+def test_models_of_version_1_give_the_scores_that_they_gave():
+    stored = storage.load_bundle(STORED / "scores_v1.npz")
+    assert len(stored["models"]) == 3
+    for model in stored["models"]:
+        scores = from_state(model["state"]).score(stored["probe"])
+        assert scores == pytest.approx(model["scores"], rel=1e-4, abs=1e-6)
+
+
+def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", 2)
+        storage.save_bundle(tmp_path / "model.npz", {})
+    with pytest.raises(InputError, match="format version 2"):
+        storage.load_bundle(tmp_path / "model.npz")
