@@ -53,6 +53,8 @@ def run(scratch: Path) -> Iterator[Row]:
         changes = {"triphoton": {"luminosities_per_ab": changed}}
         usage = study(folder, changes, "results/triphoton/limits.csv")
         yield Row(name, len(changed), "CPU-s", usage.cpu_s, whole.cpu_s, "the whole study")
+    cpu_s = usage.cpu_s + study(folder, changes, "triphoton").cpu_s
+    yield Row("rerun_with_toys_and_figures", 4, "CPU-s", cpu_s, whole.cpu_s, "the whole study")
 
     one_energy = {"energies_tev": [3]}
     tenfold = one_energy | {"events": {role: 10 * n for role, n in defaults["events"].items()}}

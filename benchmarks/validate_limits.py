@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.bench_triphoton import study
 from benchmarks.measure import ROOT
 from offaxis.arrays import Array
-from offaxis.limits.expected_rows import calibrate, fit
+from offaxis.limits.expected_rows import fit
 from offaxis.limits.methods import Energy
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.study import Study
@@ -74,7 +74,8 @@ def coverage(folder: Path) -> None:
                 for truth in (0.0, *curves["none"].interval(2)):
                     expected = curves["none"].likelihood.expected(truth)
                     seed = int(rng.integers(2**31))
-                    for name, calibration in calibrate(curves, expected, settings["toys"], seed):
+                    for name, curve in curves.items():
+                        calibration = Calibration.around(expected, curve, settings["toys"], seed)
                         rows.append((sqrt_s_tev, method, name, _covered(calibration, truth, rng)))
     table = pd.DataFrame(rows, columns=["sqrt_s_tev", "method", "systematics", "coverage"])
     print(table.groupby(list(table.columns[:3]))["coverage"].agg(["min", "mean", "max"]).round(3))

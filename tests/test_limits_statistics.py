@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from offaxis.limits.expected_rows import calibrate
+from offaxis.stats.calibration import Calibration
 from offaxis.stats.cut_scan import scan_cuts
 from offaxis.stats.expected import Curve
 from offaxis.stats.goodness import sm_p_values
@@ -74,10 +74,17 @@ def test_a_narrow_second_range_is_found():
 
 
 @pytest.mark.parametrize("systematics", [None, SYSTEMATICS])
-def test_gain_is_the_luminosity_that_can_be_given_up(systematics):
+@pytest.mark.parametrize("gain", [0.4, 2.5, 40])
+def test_gain_is_the_luminosity_that_can_be_given_up(systematics, gain):
     likelihood = Likelihood(simulated(np.random.default_rng(1)), 3000, systematics)
-    width = np.ptp(Curve(replace(likelihood, luminosity_per_fb=3000 / 2.5), 2).interval(2))
-    assert Curve(likelihood, 2).gain(2, width) == pytest.approx(2.5, rel=0.01)
+    width = np.ptp(Curve(replace(likelihood, luminosity_per_fb=3000 / gain), 2).interval(2))
+    assert Curve(likelihood, 2).gain(2, width) == pytest.approx(gain, rel=0.01)
+
+
+def test_a_large_gain_is_not_cut_short():
+    likelihood = Likelihood(exact([1, 0, 1]), 1e6)
+    width = np.ptp(Curve(replace(likelihood, luminosity_per_fb=2000), 2).interval(2))
+    assert Curve(likelihood, 2).gain(2, width) == pytest.approx(500, rel=0.01)
 
 
 def test_errors_on_limits_match_their_scatter():
@@ -150,34 +157,31 @@ def test_pyhf_agrees_on_the_exported_workspace(coefficient):
 
 
 @pytest.mark.parametrize("truth", [0, -0.35])
-@pytest.mark.parametrize(("bins", "luminosity"), [(1, 1000), (12, 300)])
-def test_intervals_cover(bins, luminosity, truth):
+@pytest.mark.parametrize(
+    ("bins", "luminosity", "systematics"),
+    [(1, 1000, None), (12, 300, None), (1, 1e8, SYSTEMATICS), (12, 1e5, SYSTEMATICS)],
+)
+def test_intervals_cover(bins, luminosity, systematics, truth):
     rng = np.random.default_rng(7)
-    yields = simulated(rng, bins=bins)
-    curves = {
-        name: Curve(Likelihood(yields, luminosity, systematics), 3)
-        for name, systematics in (("none", None), ("default", SYSTEMATICS))
-    }
-    expected = curves["none"].likelihood.expected(truth)
-    calibration = dict(calibrate(curves, expected, 8000, 1))["none"]
+    likelihood = Likelihood(simulated(rng, bins=bins), luminosity, systematics)
+    calibration = Calibration.around(likelihood.expected(truth), Curve(likelihood, 3), 8000, 1)
+    means = np.tile(likelihood.expected(truth), (2000, 1))
+    if systematics:
+        means = likelihood.varied(np.array([truth]), rng.standard_normal((2000, 3)))[0]
+        means *= rng.gamma(likelihood.tau, 1 / likelihood.tau, means.shape)
     covered = [
         any(low <= truth <= high for low, high in calibration.ranges(counts)[1])
-        for counts in rng.poisson(expected, (3000, bins))
+        for counts in rng.poisson(means)
     ]
     assert 0.94 < np.mean(covered) < (0.99 if bins == 1 else 0.98)
 
 
-def test_bands_are_gaussian_where_the_signal_is_linear():
-    yields = exact([1, 1, 1e-9])
-    sizes = Systematics(0.002, 0, 0, False)
-    curves = {
-        n: Curve(Likelihood(yields, 1e6, s), 3) for n, s in (("none", None), ("default", sizes))
-    }
-    for (name, calibration), sigma in zip(
-        calibrate(curves, np.array([1e6]), 20_000, 1), (0.001, np.hypot(0.001, 0.002)), strict=True
-    ):
-        _, upper = calibration.expected_bands()[0]
-        assert upper / sigma == pytest.approx(2 + np.arange(-2, 3), abs=0.25), name
+@pytest.mark.parametrize("systematic", [0, 0.001, 0.003])
+def test_bands_are_gaussian_where_the_signal_is_linear(systematic):
+    likelihood = Likelihood(exact([1, 1, 1e-9]), 1e7, Systematics(systematic, 0, 0, False))
+    calibration = Calibration.around(np.array([1e7]), Curve(likelihood, 3), 20_000, 1)
+    _, upper = calibration.expected_bands()[0]
+    assert upper / np.hypot(1e-7**0.5, systematic) == pytest.approx(2 + np.arange(-2, 3), abs=0.2)
 
 
 def test_the_sm_test_has_uniform_p_values_and_sees_an_excess():

@@ -94,7 +94,9 @@ def test_nothing_reruns_after_a_touch_a_comment_or_other_cores(checkout):
 
 
 def test_a_luminosity_reruns_no_generation_or_training(checkout):
-    stages = {f"triphoton_{x}" for x in ("cut_scan", "parabolas", "limits", "combinations")}
+    stages = {
+        f"triphoton_{x}" for x in ("cut_scan", "parabolas", "limits", "exclusion", "combinations")
+    }
     rules = set(planned(checkout, changed(luminosities_per_ab={3: [2]})))
     assert stages <= rules <= stages | SUMMARIES | FIGURES
     assert not planned(checkout), "a dry run must leave no trace"
@@ -140,7 +142,7 @@ def test_a_script_a_rules_command_and_a_sample_are_tracked(checkout):
 def test_a_stale_result_is_not_accepted_without_snakemakes_records(checkout):
     shutil.rmtree(checkout / ".snakemake")
     assert not planned(checkout)
-    assert "triphoton_limits" in planned(checkout, changed(toys=2000))
+    assert "triphoton_exclusion" in planned(checkout, changed(toys=2000))
     with edited(checkout / "workflow/offaxis/stats/significance.py", "2 * (", "3 * ("):
         assert "triphoton_limits" in planned(checkout)
 

@@ -32,7 +32,7 @@ rule triphoton_parabolas:
 
 
 rule triphoton_limits:
-    """Expected limits at each significance, and calibrated 95% intervals."""
+    """Expected limits at each significance."""
     input:
         histograms=histograms,
     output:
@@ -45,6 +45,22 @@ rule triphoton_limits:
         settings=lambda w: ENERGIES[w.energy].limits(),
     script:
         "../scripts/triphoton_limits.py"
+
+
+rule triphoton_exclusion:
+    """Expected 95% intervals and their bands, calibrated with toys."""
+    input:
+        histograms=histograms,
+    output:
+        rows="results/triphoton/{energy}tev/rows/exclusion.npz",
+    log:
+        "results/logs/triphoton/{energy}tev/exclusion.log",
+    conda:
+        ANALYSIS_ENV
+    params:
+        settings=lambda w: ENERGIES[w.energy].limits(),
+    script:
+        "../scripts/triphoton_exclusion.py"
 
 
 rule triphoton_observed:

@@ -10,7 +10,7 @@ rule triphoton_limit_tables:
     input:
         rows=rows_of("limits"),
     output:
-        **triphoton_tables("limits", "exclusion", "ranking"),
+        **triphoton_tables("limits", "ranking"),
         typeset=["results/triphoton/limits.md", "results/triphoton/limits.tex"],
     log:
         "results/logs/triphoton/limit_tables.log",
@@ -38,10 +38,10 @@ rule triphoton_pca_tables:
 rule triphoton_tables:
     """The other tables of all energies."""
     input:
-        rows=rows_of("cut_scan", "parabolas", "combinations", "observed"),
+        rows=rows_of("cut_scan", "parabolas", "exclusion", "combinations", "observed"),
     output:
         **triphoton_tables("cut_scan", "components", "parabolas", "scan_points"),
-        **triphoton_tables("blind_directions", "workspaces"),
+        **triphoton_tables("exclusion", "blind_directions", "workspaces"),
         **triphoton_tables(*["observed", "sm_test"] * bool(OBSERVED_ENERGIES)),
     log:
         "results/logs/triphoton/tables.log",

@@ -6,6 +6,5 @@ from offaxis.tables import write_csv
 with job() as task:
     tables = gather(task.input["rows"])
     write_csv(task.output["limits"], tables["limits"])
-    write_csv(task.output["exclusion"], tables["exclusion"])
     write_csv(task.output["ranking"], ranking(tables["limits"]))
     write_tables(list(limit_tables(tables["limits"])), *task.output["typeset"])

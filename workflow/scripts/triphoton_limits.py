@@ -5,5 +5,4 @@ from offaxis.storage import save_bundle
 
 with job() as task:
     energy = Energy.load(task.input["histograms"], task.settings)
-    limits, exclusion = limit_rows(energy)
-    save_bundle(task.output["rows"], {"limits": limits, "exclusion": exclusion})
+    save_bundle(task.output["rows"], {"limits": list(limit_rows(energy))})

@@ -1,4 +1,4 @@
-"""The rows of limits.csv and exclusion.csv at one energy."""
+"""The rows of limits.csv at one energy."""
 
 import logging
 from collections.abc import Iterator
@@ -6,18 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from offaxis.arrays import Array
 from offaxis.limits.methods import FB_PER_AB, Analysis, Energy
-from offaxis.stats.calibration import Calibration, toy_grid
 from offaxis.stats.expected import Curve
 from offaxis.stats.intervals import Range, allowed_ranges, split_ranges
 from offaxis.stats.likelihood import Likelihood, Systematics
-from offaxis.stats.toys import Toys
 
 Row = dict[str, Any]
 NO_SENSITIVITY = "no sensitivity"
 UNBOUNDED = (-np.inf, np.inf), (np.inf, np.inf)  # an interval and its errors
-BAND_NAMES = ("tight_2sigma", "tight_1sigma", "", "weak_1sigma", "weak_2sigma")
 
 
 Curves = dict[str, Curve]
@@ -35,10 +31,9 @@ def fit(analyses: list[Analysis], luminosity: float, level: float, systematics: 
     }
 
 
-def limit_rows(energy: Energy) -> tuple[list[Row], list[Row]]:
+def fit_all(energy: Energy, level: float) -> Iterator[tuple[Row, Curves, Curves]]:
+    """For each luminosity, operator and method: the key of its rows, its curves, and the PCA's."""
     settings = energy.settings
-    limits: list[Row] = []
-    exclusions: list[Row] = []
     for luminosity_per_ab in settings["luminosities_per_ab"]:
         luminosity = FB_PER_AB * luminosity_per_ab
         for operator in settings["operators"]:
@@ -47,7 +42,7 @@ def limit_rows(energy: Energy) -> tuple[list[Row], list[Row]]:
                 method: fit(
                     energy.analyses(method, operator, luminosity),
                     luminosity,
-                    max(settings["significances"]),
+                    level,
                     method != "ceiling" and Systematics(**settings["systematics"]),
                 )
                 for method in dict.fromkeys(["pca", *energy.methods])
@@ -59,18 +54,16 @@ def limit_rows(energy: Energy) -> tuple[list[Row], list[Row]]:
                     "operator": operator,
                     "method": method,
                 }
-                limits += [
-                    {**key, "systematics": name, "significance": level}
-                    | _limit(fits[method], fits["pca"], name, level)
-                    for name in (["none"] if method == "ceiling" else ["none", "default"])
-                    for level in settings["significances"]
-                ]
-                if method != "ceiling":
-                    seed = energy.seed("toys", *key.values())
-                    exclusions += [
-                        key | r for r in _exclusion(fits[method], settings["toys"], seed)
-                    ]
-    return limits, exclusions
+                yield key, fits[method], fits["pca"]
+
+
+def limit_rows(energy: Energy) -> Iterator[Row]:
+    levels = energy.settings["significances"]
+    for key, own, reference in fit_all(energy, max(levels)):
+        for name in ["none"] if key["method"] == "ceiling" else ["none", "default"]:
+            for level in levels:
+                row = _limit(own, reference, name, level)
+                yield {**key, "systematics": name, "significance": level, **row}
 
 
 def interval_columns(interval: Range, errors: Any, **ranges: list[Range]) -> Row:
@@ -113,34 +106,10 @@ def _gain(own: Curves, reference: Curves, systematics: str, level: float) -> tup
     width = upper - lower
     if not np.isfinite(width):
         return np.inf, np.inf
-    gain = curve.gain(level, width)
+    if np.isinf(gain := curve.gain(level, width)):
+        return np.inf, np.inf
     # In the quadratic regime a width goes as the luminosity to the power -1/4: the steepest case.
     own_width = np.ptp(curve.interval(level))
     own_error = 4 * own[systematics].errors(level).sum() / own_width if own_width < np.inf else 1
     shifted = curve.gain(level, width + reference[systematics].errors(level).sum())
     return gain, float(np.hypot(gain * own_error, shifted - gain))
-
-
-def calibrate(curves: Curves, counts: Array, toys: int, seed: int) -> Iterator[Any]:
-    """The name and the calibration of each curve. One set of toys serves them all."""
-    widest = curves["default"]
-    grid = toy_grid(widest.likelihood, counts, widest.grid)
-    drawn = Toys.draw(widest.likelihood.expected(grid), toys, seed)
-    return ((name, Calibration(curve.likelihood, grid, drawn)) for name, curve in curves.items())
-
-
-def _exclusion(own: Curves, toys: int, seed: int) -> Iterator[Row]:
-    """The median 95% interval if the SM is true, and its bands."""
-    bands = {name: np.outer([-1, 1], [np.inf] * 5) for name in ("none", "default")}
-    errors = {name: np.full(2, np.inf) for name in bands}
-    if own and np.isfinite(own["default"].interval(2)).all():
-        sm = own["none"].likelihood.expected(0.0)
-        for name, calibration in calibrate(own, sm, toys, seed):
-            bands[name], toy_errors = calibration.expected_bands()
-            relative = own[name].errors(2) / own[name].interval(2)
-            errors[name] = np.hypot(toy_errors, relative * bands[name][:, 2])
-    for name, (lower, upper) in bands.items():
-        row = {"systematics": name} | interval_columns((lower[2], upper[2]), errors[name])
-        for side, values in (("lower", lower), ("upper", upper)):
-            row |= {f"{side}_{b}": v for b, v in zip(BAND_NAMES, values, strict=True) if b}
-        yield row

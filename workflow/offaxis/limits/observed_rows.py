@@ -8,8 +8,9 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from offaxis.arrays import Array
-from offaxis.limits.expected_rows import UNBOUNDED, Row, calibrate, fit, interval_columns
+from offaxis.limits.expected_rows import UNBOUNDED, Row, fit, interval_columns
 from offaxis.limits.methods import EVALUATION, TUNING, Energy, binning_of, yields_of
+from offaxis.stats.calibration import Calibration
 from offaxis.stats.goodness import sm_p_values, to_sigma
 from offaxis.stats.likelihood import Likelihood, Systematics
 from offaxis.stats.merging import merge_bins
@@ -38,12 +39,13 @@ def observed_rows(energy: Energy) -> Iterator[Row]:
             )
             if own:
                 seed = energy.seed("observed", method, operator)
-                for name, calibration in calibrate(own, counts, 5 * settings["toys"], seed):
+                for name, curve in own.items():
+                    calibration = Calibration.around(counts, curve, 5 * settings["toys"], seed)
                     best, ranges = calibration.ranges(counts)
                     # The outermost ends: one range alone could pass for a discovery.
                     hull = ranges[0][0], ranges[-1][1]
                     gaps = [(below[1], above[0]) for below, above in pairwise(ranges)]
-                    rows[name] = interval_columns(hull, own[name].errors(2), gaps=gaps)
+                    rows[name] = interval_columns(hull, curve.errors(2), gaps=gaps)
                     rows[name]["best_fit"] = best
             for name, row in rows.items():
                 yield {

@@ -6,10 +6,12 @@ critical value at each f comes from toys, as in Feldman and Cousins (physics/971
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.stats.expected import Curve
 from offaxis.stats.intervals import Range, allowed_ranges
 from offaxis.stats.likelihood import Likelihood
 from offaxis.stats.quantiles import weighted_quantiles
@@ -35,7 +37,7 @@ def toy_grid(likelihood: Likelihood, counts: Array, grid: Array) -> Array:
             wider = grid[-1] * 1.1 ** np.arange(1, 9)
             grid = np.concatenate([-wider[::-1], grid, wider])
             continue
-        steps = 2 * np.linalg.norm(np.diff(np.sqrt(likelihood.expected(grid)), axis=0), axis=1)
+        steps = np.sqrt(np.abs(likelihood.deviance(likelihood.expected(grid[1:]), grid[:-1])))
         # By the triangle inequality, nothing within the other steps comes near the counts.
         live = sigma[1:] + sigma[:-1] - steps < 2 * REACH_SIGMA
         coarse = live & (steps > max(2.0, steps @ live / MOST_POINTS))
@@ -64,15 +66,19 @@ class Calibration:
     grid: Array
     toys: Toys
 
-    @cached_property
-    def _statistic(self) -> Array:
-        return self.toys.statistic(self.likelihood, self.grid)
+    @classmethod
+    def around(cls, counts: Array, curve: Curve, toys: int, seed: int) -> Self:
+        """Calibrate the curve's likelihood wherever the counts leave f possible."""
+        grid = toy_grid(curve.likelihood, counts, curve.grid)
+        return cls(curve.likelihood, grid, Toys.draw(curve.likelihood, grid, toys, seed))
 
     @cached_property
     def _critical_values(self) -> Array:
         """At each point: with the safety margin, then without."""
         weights, points = self.toys.weights, len(self.grid)
-        bins = (np.minimum(self._statistic, (T_BINS - 1) * T_STEP) * (1 / T_STEP)).astype(np.intp)
+        bins = (np.minimum(self.toys.statistic, (T_BINS - 1) * T_STEP) * (1 / T_STEP)).astype(
+            np.intp
+        )
         bins += T_BINS * np.arange(points)[:, None]
         shares = np.bincount(bins.ravel(), weights.ravel(), points * T_BINS).reshape(points, -1)
         error = np.sqrt(CONFIDENCE * (1 - CONFIDENCE) * np.einsum("pt,pt->p", weights, weights))
@@ -98,7 +104,7 @@ class Calibration:
         from the tightest to the weakest, and the errors that the toys leave on their medians."""
         weights = self.toys.weights[np.abs(self.grid).argmin()]
         likely = np.flatnonzero(weights > 0.01 * weights.max())
-        statistic, bands = self._statistic[:, likely], []
+        statistic, bands = self.toys.statistic[:, likely], []
         for critical in self._critical_values:
             excess = np.sqrt(statistic) - np.sqrt(critical)[:, None]
             ends = (

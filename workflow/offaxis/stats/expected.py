@@ -13,6 +13,7 @@ from offaxis.stats.significance import significance_gradient
 from offaxis.stats.yields import Yields
 
 ERROR_SIGMAS = 3
+RUNG, MOST_RUNGS = 2.0, 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Curve:
     level: float
     replicas: Sequence[Yields] = ()  # the same analysis, trained again
     _errors: dict[float, Array] = field(default_factory=dict, init=False)
+    _dilutions: dict[int, Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def grid(self) -> Array:
@@ -66,7 +68,7 @@ class Curve:
     @cached_property
     def _significance_error(self) -> Array:
         yields, luminosity = self.likelihood.yields, self.likelihood.luminosity_per_fb
-        statistical = np.sqrt(self._dilutions[0]) + 1e-12
+        statistical = np.sqrt(self._statistical) + 1e-12
         gradient = significance_gradient(yields.at(self.grid), yields.terms_fb[:, 0], self.grid)
         gradient = gradient.transpose(1, 0, 2)
         variance = np.abs(np.einsum("bgi,bgi->g", gradient @ yields.covariance, gradient))
@@ -81,34 +83,45 @@ class Curve:
     def gain(self, level: float, width: float) -> float:
         """By what factor the luminosity can fall before the interval is wider than `width`.
 
-        0 if a thousand times the luminosity would not be enough.
+        It is 0 or infinite if that takes a change by more than RUNG^MOST_RUNGS = 1024.
         """
-        if not np.isfinite(width):
-            return np.inf
-        low, high = 1e-3, 1e3
-        for _ in range(16):
-            gain = np.sqrt(low * high)
-            lower, upper = central_range(self.grid, np.sqrt(self._squared_at(1 / gain)), level)
-            low, high = (gain, high) if upper - lower <= width else (low, gain)
-        return float(np.sqrt(low * high)) if low > 1e-3 else 0.0
 
-    def _squared_at(self, fraction: float) -> Array:
-        """S^2 at a fraction of the luminosity."""
-        statistical, third, full = self._dilutions
-        if fraction < 1 / 3:
-            return fraction * statistical / (1 + 3 * fraction * (third - 1))
-        return fraction * statistical / (third + 1.5 * (fraction - 1 / 3) * (full - third))
+        def suffices(fraction: float, dilution: Array) -> bool:
+            significance = np.sqrt(fraction * self._statistical / dilution)
+            lower, upper = central_range(self.grid, significance, level)
+            return upper - lower <= width
+
+        rung = 0
+        step = -1 if suffices(1, self._dilution(0)) else 1
+        while suffices(RUNG ** (rung + step), self._dilution(rung + step)) == (step < 0):
+            rung += step
+            if abs(rung) == MOST_RUNGS:
+                return np.inf if step < 0 else 0.0
+        # Between two rungs, the dilution is linear in the luminosity: exactly so for one nuisance.
+        rung = min(rung, rung + step)
+        below, above = self._dilution(rung), self._dilution(rung + 1)
+        low, high = 1.0, RUNG
+        for _ in range(12):
+            middle = (low + high) / 2
+            dilution = below + (above - below) * (middle - 1) / (RUNG - 1)
+            low, high = (low, middle) if suffices(middle * RUNG**rung, dilution) else (middle, high)
+        failing = np.sqrt(low * RUNG**rung * self._statistical / dilution)
+        if failing[[0, -1]].min() < level and self.grid[-1] < width and self.level < 1000:
+            return replace(self, level=4 * self.level).gain(level, width)  # the grid was too short
+        return float(2 / (low + high) / RUNG**rung)
 
     @cached_property
-    def _dilutions(self) -> tuple[Array, Array, Array]:
-        """S^2 without systematics, and the factor lost to them at 1/3 of and at full luminosity.
+    def _statistical(self) -> Array:
+        """S^2 without systematics, which is proportional to the luminosity."""
+        return replace(self.likelihood, systematics=None).squared_significance(self.grid)
 
-        That factor is linear in the luminosity for one nuisance, and nearly so for several.
-        """
-        likelihood, full = self.likelihood, self.significance**2
-        if not likelihood.systematics:
-            return full, np.ones(1), np.ones(1)
-        lower = replace(likelihood, luminosity_per_fb=likelihood.luminosity_per_fb / 3)
-        statistical = replace(likelihood, systematics=None).squared_significance(self.grid)
-        third = np.maximum(statistical / (3 * lower.squared_significance(self.grid) + 1e-9), 1)
-        return statistical, third, np.maximum(statistical / (full + 1e-9), third)
+    def _dilution(self, rung: int) -> Array:
+        """The factor that systematics take from S^2 at RUNG^rung times the luminosity."""
+        if not self.likelihood.systematics:
+            return np.ones(1)
+        if rung not in self._dilutions:
+            luminosity = RUNG**rung * self.likelihood.luminosity_per_fb
+            scaled = replace(self.likelihood, luminosity_per_fb=luminosity)
+            squared = scaled.squared_significance(self.grid) if rung else self.significance**2
+            self._dilutions[rung] = np.maximum(RUNG**rung * self._statistical / (squared + 1e-9), 1)
+        return self._dilutions[rung]

@@ -78,10 +78,15 @@ class Likelihood:
 
     def deviance(self, counts: Array, coefficients: ArrayLike) -> Array:
         """-2 ln(L / L_saturated), profiled. Rows of `counts` pair up with the coefficients."""
+        return self.profile(counts, coefficients)[0]
+
+    def profile(self, counts: Array, coefficients: ArrayLike) -> tuple[Array, Array, Array]:
+        """The deviance, the expected events (before gamma) and theta at the best nuisances."""
         f, counts = np.atleast_1d(coefficients), np.atleast_2d(counts)
-        if not self.systematics:
-            return self._poisson_deviance(counts, self.expected(f))
         theta = np.zeros((max(len(f), len(counts)), NUISANCES))
+        if not self.systematics:
+            expected = self.expected(f)
+            return self._poisson_deviance(counts, expected), expected, theta
         for _ in range(MOST_STEPS):
             expected, slopes = self.varied(f, theta)
             residual = (counts - expected) * self.tau / (expected + self.tau)
@@ -90,14 +95,15 @@ class Likelihood:
                 :, :, 0
             ]
             left_to_gain = (step * gradient).sum(axis=1)
-            if left_to_gain.max() < 0.01:
+            if (left_to_gain < 0.003 * (1 + (theta**2).sum(axis=1))).all():
                 break
             # A far-off hypothesis asks for steps that overshoot: none may move a bin by over 50%.
             largest = np.abs(step[:, None] @ slopes).max(axis=2)
             theta = theta + step * np.minimum(1, 0.5 / np.maximum(largest, 1e-12))
         else:
             left_to_gain = 0
-        return self._poisson_deviance(counts, expected) + (theta**2).sum(axis=1) - left_to_gain
+        deviance = self._poisson_deviance(counts, expected) + (theta**2).sum(axis=1) - left_to_gain
+        return deviance, expected, theta
 
     def _poisson_deviance(self, counts: Array, expected: Array) -> Array:
         log_ratio = counts * np.log(np.maximum(counts, 1e-300) / expected)
