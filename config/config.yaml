@@ -41,7 +41,7 @@ triphoton:
 
   cut_based: {min_pt_over_beam: 0.12, min_gram_determinant: 3.0e-5}
   pca: {components: 4, cut_step: 0.2, cuts: {}}  # the paper's cuts: {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
-  autoencoder: {latent: 4, hidden: 32, rate: 0.002, start_seed: 0}
+  autoencoder: {latent: 4, hidden: 32, rate: 0.001, start_seed: 0}
   cells: {count: 512}
   optimal: {ratios: auto, bins: [20, 12]}
   replicas: 7  # trainings of each method, whose scatter enters the errors

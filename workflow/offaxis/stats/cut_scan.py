@@ -10,6 +10,7 @@ from offaxis.stats.significance import significance_gradient, squared_significan
 from offaxis.stats.yields import LEFT_OUT, Yields
 
 FEWEST_EFFECTIVE_EVENTS = 20
+TIE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class CutScan:
 
     @property
     def best(self) -> int:
-        return int(self.first_bin[self.significance.argmax()])
+        """Of cuts that tie, the tightest: noise then does not choose, and the sample is purer."""
+        return int(self.first_bin[self.significance >= (1 - TIE) * self.significance.max()][-1])
 
 
 def scan_cuts(
