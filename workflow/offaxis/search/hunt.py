@@ -44,11 +44,13 @@ class Hunt:
     def bump_table(self, known_states: Mapping[str, Any]) -> pd.DataFrame:
         """One row a state and topology, from the spectrum in which it is most significant."""
         found = [(axis, peak) for axis, scan in self.scans.items() for peak in scan.peaks]
-        listed: list[tuple[Axis, dict[str, Any]]] = []
+        listed: list[tuple[list[Axis], dict[str, Any]]] = []  # with the spectra that show it
         for axis, peak in sorted(found, key=lambda item: item[1].window.log_p):
             row = self.describe(axis, peak, known_states)
-            if not any(_same_state(axis, row, *other) for other in listed):
-                listed.append((axis, row | {"bump": len(listed) + 1}))
+            if same := [axes for axes, other in listed if _same_state(axis, row, axes, other)]:
+                same[0].append(axis)
+            else:
+                listed.append(([axis], row | {"bump": len(listed) + 1}))
         return pd.DataFrame([row for _, row in listed], columns=BUMP_COLUMNS)
 
     def describe(
@@ -135,7 +137,7 @@ def _count_events(spectra: Mapping[Axis, Array]) -> int:
     return sum(int(counts.sum()) for axis, counts in spectra.items() if axis.variable == "mass")
 
 
-def _same_state(axis: Axis, row: dict[str, Any], other_axis: Axis, other: dict[str, Any]) -> bool:
-    """A tagged event enters two spectra, so one state can peak in both."""
+def _same_state(axis: Axis, row: dict[str, Any], axes: list[Axis], other: dict[str, Any]) -> bool:
+    """A tagged event enters two spectra, so one state can peak in both, once in each."""
     near = abs(row["mass_gev"] - other["mass_gev"]) < 2 * max(row["sigma_gev"], other["sigma_gev"])
-    return bool(near) and axis.topology == other_axis.topology and axis != other_axis
+    return bool(near) and axis.topology == axes[0].topology and axis not in axes

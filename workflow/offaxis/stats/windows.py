@@ -38,14 +38,15 @@ def compare_to_sidebands(counts: Array, exposure: Array, widths: Array) -> Teste
     whole = (exposure > 0.95) | (np.abs(CELLS) == 1)
     counts, exposure = counts * whole, exposure * whole
     # With a short side, a fit bends to whatever is there and no test can tell.
-    flanked = (exposure[:, np.abs(CELLS) <= 3] > 0.95).all(axis=1)
+    trusted = (exposure[:, np.abs(CELLS) <= 3] > 0.95).all(axis=1)
     rough = np.arange(len(counts))
     for cells in SIDEBAND_CELLS:
         side = (np.abs(CELLS) <= cells) & (CELLS != 0)
-        fitted, variance, smooth = _fit_sidebands(
+        fitted, variance, smooth, stepped = _fit_sidebands(
             counts[rough][:, side], exposure[rough][:, side], CELLS[side], widths[rough]
         )
-        smooth &= flanked[rough]
+        smooth &= trusted[rough]
+        trusted[rough[stepped]] = False  # shorter sidebands would only hide the step
         if cells == SIDEBAND_CELLS[-1]:
             variance = variance + ~smooth * ROUGH_BACKGROUND_ERROR**2
         log_p[rough] = log_tail(observed[rough], fitted, variance)
@@ -91,8 +92,10 @@ def sigma(log_p: Array | float) -> Array:
 
 def _fit_sidebands(
     counts: Array, exposure: Array, cells: Array, widths: Array
-) -> tuple[Array, Array, Array]:
-    """The background in the window, its relative variance, and whether the fit is good."""
+) -> tuple[Array, Array, Array, Array]:
+    """The background in the window, its relative variance, whether the fit is good, and
+    whether it misses a step between the two sides.
+    """
     reach = np.abs(cells).max()
     x = cells / reach
     basis = np.column_stack([np.ones_like(x), x, x**2])
@@ -116,15 +119,15 @@ def _fit_sidebands(
         shape[active] += step / np.maximum(np.abs(step).max(axis=1, keepdims=True) / 2, 1)
         if not len(active := active[(step * slope).sum(axis=1) > 1e-3]):
             break
-    smooth = np.ones(len(counts), bool)
-    smooth[active] = False
+    lacking = []
     for term in (np.sign(x), np.abs(x), x**2, x**3):  # score tests for terms that the fit lacks
         overlap = (expected * term) @ basis
         shift = np.einsum("wij,wj->wi", covariance, overlap)
         gradient = (counts - expected) @ basis - precision * shape
         pull = (counts - expected) @ term - (shift * gradient).sum(axis=1)
         variance = expected @ term**2 - (shift * overlap).sum(axis=1)
-        smooth &= pull**2 <= MISFIT_SIGMA**2 * variance + 1e-3
+        lacking.append(pull**2 > MISFIT_SIGMA**2 * variance + 1e-3)
     chi2 = ((counts - expected) ** 2 / (expected + 1)).sum(axis=1)
-    smooth &= chi2 < special.chdtri(len(x) - 2, 1e-3)
-    return np.exp(shape[:, 0]), covariance[:, 0, 0], smooth
+    smooth = ~np.any(lacking, axis=0) & (chi2 < special.chdtri(len(x) - 2, 1e-3))
+    smooth[active] = False
+    return np.exp(shape[:, 0]), covariance[:, 0, 0], smooth, lacking[0]
