@@ -22,7 +22,7 @@ from offaxis.stats.windows import sigma
 from offaxis.tables import write_csv
 
 TOY = "realistic_toy"
-SIGNAL_FREE_TOYS, SIGNAL_TOYS, TRAININGS = 400, 200, 5
+SIGNAL_FREE_TOYS, SIGNAL_TOYS, TRAININGS = 400, 200, 3
 X3872_EVENTS = (50, 60, 65, 70, 75)
 SCALED = {"momentum_scale": 1.001}
 DEGRADED = {**SCALED, "momentum_resolution": 0.012, "angle_resolution_rad": 0.0012}

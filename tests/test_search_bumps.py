@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from benchmarks.search_toys import SEARCH, toy
+from benchmarks.validate_search import DEGRADED, unknown_bumps
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from benchmarks.search_toys import SEARCH, toy
-from benchmarks.validate_search import DEGRADED, unknown_bumps
 from offaxis.features.tracks import describe
 from offaxis.search.hunt import name_state
 from offaxis.search.spectra import fill_spectra

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from benchmarks.search_toys import SEARCH, toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.search_toys import SEARCH, toy
 from offaxis.events.compressed import read_compressed, write_compressed
 from offaxis.events.store import write_events
 from offaxis.events.table import Events

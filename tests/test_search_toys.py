@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from benchmarks.search_toys import SEARCH, toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.search_toys import SEARCH, toy
 from offaxis.errors import InputError
 from offaxis.events.table import JET, PHOTON, Events
 from offaxis.features.topology import charged_tracks

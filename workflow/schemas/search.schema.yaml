@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-type: object
+type: [object, "null"]
 additionalProperties: false
 properties:
   datasets:

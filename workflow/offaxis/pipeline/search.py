@@ -10,17 +10,18 @@ from offaxis.seeds import derive_seed
 MASS_KEYS = ("mass_gev", "power_law", "above_threshold")
 REFERENCE_EVENTS = 200_000
 MAX_TRACKS = 12
+OFF: dict[str, Any] = {"datasets": {}, "tags": {"states": {}}, "compression": {}}
 
 
 class Search:
     def __init__(self, config: Mapping[str, Any], convert: Callable[..., str]) -> None:
         """`convert` registers a user's file and returns the path of its event table."""
-        self.seed, self.config = config["seed"], _without_nulls(config["search"])
+        self.seed, self.config = config["seed"], _without_nulls(config["search"] or OFF)
         self.datasets: dict[str, Any] = self.config["datasets"]
         self.toys = [name for name, dataset in self.datasets.items() if "data" not in dataset]
         self.tags = {**self.config["tags"], "states": _sorted(self.config["tags"]["states"])}
         self.tables: dict[str, dict[str, str]] = {}
-        if not self.config["scores"]:
+        if self.datasets and not self.config["scores"]:
             raise InputError("config, search.scores: every score is null. Keep at least one.")
         for name, dataset in self.datasets.items():
             _require_names(
