@@ -3,12 +3,16 @@
 import ast
 import hashlib
 import json
+import sys
+import uuid
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 LIBRARY = Path(__file__).parents[1]
+PARSED = Path(".snakemake/offaxis")
+PARSER_VERSION = sys.version.encode() + Path(__file__).read_bytes()
 
 
 def fingerprint(script: Path, settings: Mapping[str, Any], files: list[str]) -> str:
@@ -77,8 +81,21 @@ def _module_file(name: str) -> Path | None:
 
 @cache
 def _parse(file: Path) -> tuple[str, list[Path]]:
-    """The hash of a file's syntax tree without docstrings, and the library files it imports."""
-    tree = ast.parse(file.read_bytes())
+    """A file's hash and the library files that it imports. Parsing is kept between runs."""
+    source = file.read_bytes()
+    kept = PARSED / hashlib.sha256(PARSER_VERSION + source).hexdigest()
+    if not kept.exists():
+        PARSED.mkdir(parents=True, exist_ok=True)
+        partial = kept.with_suffix(f".{uuid.uuid4().hex}")
+        partial.write_text(" ".join(_hash_and_imports(source, file)))
+        partial.replace(kept)
+    digest, *names = kept.read_text().split(" ")
+    return digest, list(filter(None, map(_module_file, names)))
+
+
+def _hash_and_imports(source: bytes, file: Path) -> list[str]:
+    """The hash of the syntax tree without docstrings, then the names of imported modules."""
+    tree = ast.parse(source, file)
     names = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -89,4 +106,4 @@ def _parse(file: Path) -> tuple[str, list[Path]]:
             node, clean=False
         ):
             del node.body[0]
-    return _digest(ast.dump(tree)), list(filter(None, map(_module_file, names)))
+    return [_digest(ast.dump(tree)), *(name for name in names if name.startswith("offaxis."))]

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import jsonschema
-import yaml
 
 from offaxis.delimited import find_header, is_blank, split_line
 from offaxis.errors import InputError
+from offaxis.pipeline.configuration import read_yaml
 from offaxis.pipeline.conversions import exists, require_file, typed_path
 from offaxis.pipeline.locations import WORKFLOW_ROOT
 from offaxis.pipeline.samples import Sample
 
-SCHEMA = yaml.safe_load((WORKFLOW_ROOT / "workflow/schemas/samples.schema.yaml").read_bytes())
+SCHEMA = read_yaml(WORKFLOW_ROOT / "workflow/schemas/samples.schema.yaml")
 COLUMNS = SCHEMA["properties"]
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 LARGEST_BYTES = 5_000_000
