@@ -10,8 +10,8 @@ NEUTRINOS = (12, 14, 16)
 
 
 def to_cartesian(pt: Array, eta: Array, phi: Array) -> Array:
-    """(..., 3): px, py, pz."""
-    return np.stack([pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)], axis=-1)
+    """(..., 3): px, py, pz, each contiguous in memory."""
+    return np.moveaxis(np.stack([pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)]), 0, -1)
 
 
 def to_collider(momenta: Array) -> tuple[Array, Array, Array]:

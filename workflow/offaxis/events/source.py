@@ -14,6 +14,7 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.errors import InputError
 from offaxis.events.table import Events
+from offaxis.kinematics import to_cartesian
 
 CHUNK_CHARACTERS = 1 << 21
 MAX_RECORD_CHARACTERS = 1 << 26  # of one event, row or header
@@ -88,7 +89,7 @@ def vectors(x: Array, y: Array, z: Array) -> Array:
 
 def cartesian(pt: Array, eta: Array, phi: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # refused later, with the event's number
-        return vectors(pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta))
+        return to_cartesian(pt, eta, phi)
 
 
 def combine(collections: Sequence[Events], columns: dict[str, Array]) -> Events:
