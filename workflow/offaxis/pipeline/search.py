@@ -8,7 +8,7 @@ from offaxis.pipeline.configuration import suggestion
 from offaxis.seeds import derive_seed
 
 MASS_KEYS = ("mass_gev", "power_law", "above_threshold")
-REFERENCE_EVENTS = 200_000
+REFERENCE_EVENTS = 400_000
 MAX_TRACKS = 12
 OFF: dict[str, Any] = {"datasets": {}, "tags": {"states": {}}, "compression": {}}
 

@@ -2,8 +2,8 @@
 
 In each channel and each of its masses, a triangular window reaches from an event as far as its
 k-th neighbour in the data. The score is the largest ratio of data to reference in such a window,
-with both counts pulled back by their errors so that noise does not win. The event itself is left out,
-so data events and held-out reference events are scored alike.
+with both counts pulled back by their errors so that noise does not win. The event itself is left
+out, so data events and held-out reference events are scored alike.
 """
 
 from collections.abc import Callable
@@ -15,8 +15,8 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.features.tracks import MASSES, TAG_CODES, Described, groups
 
-NEIGHBOURS = (8, 24, 96)  # on the denser side
-CAUTION_SIGMA = 2
+NEIGHBOURS = (8, 32, 128)  # on the denser side
+CAUTION_SIGMA = 2.5
 UNTAGGED_MASSES = ("mass_gev", "pair_mass_gev", "recoil_mass_gev")
 TAGGED_MASSES = ("mass_difference_gev", "recoil_mass_gev")  # sharper than the mass itself
 
