@@ -7,6 +7,7 @@ localrules:
     madgraph_install,
     triphoton_cut_scan,
     triphoton_parabolas,
+    triphoton_limits,
     triphoton_combinations,
     triphoton_tables,
     triphoton_pca_tables,

@@ -75,7 +75,7 @@ COSTS = {
     "triphoton_train": Cost((700, 2.6), (10, 0.03), plateau_mb=2500),
     "triphoton_score": Cost((290, 0), (1, 0.025)),
     "triphoton_describe_pca": Cost((220, 0.75), (1, 0.007), plateau_mb=4000),
-    "triphoton_limits": Cost((60, 13), (1, 0.35), _thousand_toys),
+    "triphoton_exclusion": Cost((60, 13), (1, 0.35), _thousand_toys),
     "triphoton_observed": Cost((60, 13), (1, 0.35), _thousand_toys),
     "search_toy": Cost((150, 280), (1, 2), _million_events, 340),
     "search_scan": Cost((250, 4), (1, 0.02), plateau_mb=450),
