@@ -91,6 +91,14 @@ def test_peak_is_found(mean, centres):
     assert [peak.centre for peak in peaks] == pytest.approx(centres, abs=12)
 
 
+@pytest.mark.parametrize("events", [300, 300_000])
+def test_peak_with_long_tails_beside_a_cut_is_found(events):
+    line = special.voigt_profile(X - 3120, 35, 28)  # a Z boson in a file that ends at 110 GeV
+    mean = events * (line + 1e-4) * INSIDE
+    peaks = significant_peaks(np.random.default_rng(1).poisson(mean), 5)
+    assert [peak.centre for peak in peaks] == pytest.approx([3120], abs=12)
+
+
 def test_few_x3872_events_are_discovered_and_a_worse_detector_fakes_nothing():
     rng, found = np.random.default_rng(1), 0
     for _ in range(6):

@@ -17,6 +17,8 @@ CELLS = np.arange(-SIDEBAND_CELLS[0], SIDEBAND_CELLS[0] + 1)
 WINDOW = SIDEBAND_CELLS[0]  # the window's place among the cells
 SHAPE_PRIOR = 10.0  # the spread of b and c, with x in the units of the histogram's axis
 MISFIT_SIGMA = 2.8  # a step, a cusp or a bend of this significance makes sidebands "not smooth"
+FLANK_SIGMA = 2
+STEEPEST_SLOPE = 12.0  # of ln(background) in x; a factor of 2 from cell to cell is always allowed
 ROUGH_BACKGROUND_ERROR = 0.05  # relative, where no sidebands are smooth
 
 
@@ -55,11 +57,18 @@ def compare_to_sidebands(counts: Array, exposure: Array, widths: Array) -> Teste
     for direction in (-1, 1) if len(rough) else ():
         flank = direction * np.arange(1, SIDEBAND_CELLS[-1] + 1)
         off, seen = counts[rough][:, WINDOW + flank], exposure[rough][:, WINDOW + flank]
-        neighbour = (off[:, 0] + 1) / seen[:, 0], 1 / (off[:, 0] + 1)
-        for level, variance in (neighbour, _fit_sidebands(off, seen, flank, widths[rough])[:2]):
-            against = log_tail(observed[rough], level, variance + ROUGH_BACKGROUND_ERROR**2)
-            background[rough] = np.where(against > log_p[rough], level, background[rough])
-            log_p[rough] = np.maximum(log_p[rough], against)
+        level, variance = (off[:, 0] + 1) / seen[:, 0], 1 / (off[:, 0] + 1)
+        trend, trend_variance, *_ = _fit_sidebands(off, seen, flank, widths[rough])
+        steepest = level * np.maximum(np.exp(STEEPEST_SLOPE * widths[rough]), 2)
+        levels = np.array([level, trend, steepest])
+        variances = np.array([variance, trend_variance, variance]) + ROUGH_BACKGROUND_ERROR**2
+        tails = log_tail(observed[rough], levels, variances)
+        # A rise steeper than any background's shows the trend to be the peak's own flank.
+        for choice in (0, np.where(sigma(tails[2]) > FLANK_SIGMA, 0, 1)):
+            against = np.choose(choice, tails)
+            worse = against > log_p[rough]
+            background[rough[worse]] = np.choose(choice, levels)[worse]
+            log_p[rough[worse]] = against[worse]
     return Tested(log_p, background)
 
 
