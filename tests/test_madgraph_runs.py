@@ -197,7 +197,6 @@ def test_a_run_that_exits_with_0_and_no_events_fails(tmp_path):
     (process / "Cards").mkdir()
     (process / "Cards" / "param_card_default.dat").write_text(PARAMETER_CARD)
     (process / "Cards" / "run_card_default.dat").write_text(RUN_CARD)
-    (process / "Cards" / "proc_card_mg5.dat").touch()
     with tarfile.open(tmp_path / "process.tar", "w") as tar:
         tar.add(process, "process")
     lhe = tmp_path / "events.lhe.gz"

@@ -65,7 +65,6 @@ def compile_process(
 
         _launch(madgraph, process, trial, "trial")
         with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
-            tar.add(folder / MODEL, MODEL)
             tar.add(process, "process", filter=_unless_left_over)
 
 
@@ -73,8 +72,6 @@ def generate_events(madgraph: Program, archive: Path, run: Run, lhe: Path) -> No
     with scratch_folder() as folder:
         with tarfile.open(archive) as tar:
             tar.extractall(folder, filter="data")
-        card = folder / "process" / "Cards" / "proc_card_mg5.dat"
-        card.write_text(re.sub(rf"\S*/{MODEL}", lambda _: str(folder / MODEL), card.read_text()))
         shutil.copyfile(_launch(madgraph, folder / "process", run, "events"), lhe)
 
 
