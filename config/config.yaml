@@ -55,3 +55,83 @@ triphoton:
   toys: 4000
   pairs: [[T0, T2], [T8, T9], [T0, T8], [T5, T9]]
   workspace: {method: null, operator: null, coefficient: null}
+
+search:
+  # Each dataset gets a folder, results/search/NAME/. Set one to null to drop it. Your own file:
+  #   my_run: {data: path/to/file, reference: null, particle: muon}
+  datasets:
+    paper_toy:
+      events: 100000                # typical events inside the acceptance
+      typical: {jpsi: 0.5, psi2s: 0.5}    # shares of `events`; the names are those of `decays`
+      signals: {X3872: 0.00333, X6900_4mu: 0.00333, X6900_5track: 0.00333}    # added on top
+      blind_to: [X(3872), X(6900)]  # known states that the scan has to discover unaided
+    realistic_toy:
+      events: 100000
+      typical:
+        jpsi: 0.55
+        psi2s: 0.20
+        continuum_2mu: 0.18
+        continuum_2mu2pi: 0.05
+        continuum_jpsi2pi: 0.02
+        continuum_4mu: 0.005
+        continuum_5track: 0.005
+      signals: {X3872: 0.00333, X6900_4mu: 0.00333, X6900_5track: 0.00333}
+      blind_to: [X(3872), X(6900)]
+      injection: {events: [10, 15, 20, 30, 50, 60, 75], trials: 20}
+
+  # Per-event flags: any scores of workflow/schemas/scores.schema.yaml, with their settings.
+  scores:
+    autoencoder: {latent: 6, hidden: 24}
+    mixture: {components: 8}
+  false_positive_rate: 0.001        # an event is flagged when its p-value is at most this
+  paper: {latent: 8, patience: 10, max_epochs: 200, mse_threshold: 10}
+
+  # A lepton pair within `window` (relative) of one of these masses, in GeV, tags its event.
+  tags:
+    window: 0.03
+    states: {J/psi: 3.0969, psi(2S): 3.6861, Upsilon(1S): 9.4604, Z: 91.188}
+
+  # Names for the bumps, given after the scan. Masses and widths are the Particle Data Group's.
+  known_states:
+    eta: {mass_gev: 0.5479, topologies: [2mu]}
+    rho: {mass_gev: 0.7753, width_gev: 0.147, topologies: [2mu, 2e, 2pi]}
+    omega: {mass_gev: 0.7827, topologies: [2mu, 2e, 2pi]}
+    phi: {mass_gev: 1.0195, topologies: [2mu, 2e, 2K]}
+    K0S: {mass_gev: 0.4976, topologies: [2pi]}
+    f2(1270): {mass_gev: 1.2754, width_gev: 0.187, topologies: [2pi]}
+    J/psi: {mass_gev: 3.0969, topologies: [2mu, 2e, 2p, 2pi, 2K, 4pi, 2pi 2K]}
+    psi(2S): {mass_gev: 3.6861, topologies: [2mu, 2e, 2p, 2mu 2pi, 2e 2pi]}
+    X(3872): {mass_gev: 3.8716, topologies: [2mu 2pi, 2e 2pi]}
+    X(6900): {mass_gev: 6.9, width_gev: 0.15, topologies: [4mu]}
+    Upsilon(1S): {mass_gev: 9.4604, topologies: [2mu, 2e]}
+    Upsilon(2S): {mass_gev: 10.0234, topologies: [2mu, 2e, 2mu 2pi, 2e 2pi]}
+    Upsilon(3S): {mass_gev: 10.3551, topologies: [2mu, 2e, 2mu 2pi, 2e 2pi]}
+    Z: {mass_gev: 91.188, width_gev: 2.5, topologies: [2mu, 2e, 4mu, 4e, 2e 2mu]}
+    H: {mass_gev: 125.2, topologies: [2mu, 4mu, 4e, 2e 2mu]}
+
+  # The largest error of any track in the compressed file.
+  compression: {momentum_error: 0.003, angle_error_rad: 0.0005}
+
+  # The toys. A decay goes `to` tracks (e, mu, pi, K, p with + or -) or to other decays.
+  decays:
+    jpsi: {mass_gev: 3.0969, to: [mu+, mu-]}
+    psi2s: {mass_gev: 3.6861, to: [jpsi, pi+, pi-]}
+    X3872: {mass_gev: 3.8716, to: [jpsi, pi+, pi-]}
+    X6900_4mu: {mass_gev: 6.9, width_gev: 0.05, to: [jpsi, jpsi]}
+    X6900_5track: {mass_gev: 6.9, width_gev: 0.05, to: [mu+, mu-, mu+, pi+, pi-]}
+    continuum_2mu: {power_law: {index: 4, range_gev: [2, 10]}, to: [mu+, mu-]}
+    continuum_2mu2pi: {power_law: {index: 4, range_gev: [2, 10]}, to: [mu+, mu-, pi+, pi-]}
+    continuum_4mu: {power_law: {index: 4, range_gev: [2, 10]}, to: [mu+, mu-, mu+, mu-]}
+    continuum_5track: {power_law: {index: 4, range_gev: [2, 10]}, to: [mu+, mu-, mu+, pi+, pi-]}
+    continuum_jpsi2pi: {above_threshold: {shape: 2.5, scale_gev: 0.3}, to: [jpsi, pi+, pi-]}
+  production:
+    rapidity_sigma: 1.5
+    coherent_fraction: 0.8          # the parent's pT follows one of two Rayleigh distributions
+    coherent_pt_gev: 0.04
+    incoherent_pt_gev: 0.35
+  detector:
+    momentum_resolution: 0.01       # relative
+    angle_resolution_rad: 0.001
+    momentum_scale: 1.0
+    min_pt_gev: 0.1
+    max_abs_eta: 2.5

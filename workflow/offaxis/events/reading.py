@@ -26,6 +26,7 @@ from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, Events, concatenate
 
 BATCH_NUMBERS = 1_000_000
 LARGEST_GEV = 1e12
+MOST_EVENTS = 100_000_000
 # After any comments, an event's line of three whole numbers.
 LHCO_START = re.compile(r"(?:[ \t\r]*(?:[#<].*)?\n)*+[ \t]*0[ \t]+\d+[ \t]+\d+[ \t\r]*\n")
 
@@ -85,6 +86,8 @@ def read_file(source: Source) -> Iterator[Events]:
         if names != list(batch.columns):
             raise source.error("the weights change within the file. Merge only like files.")
         nominal.add(batch.columns["weight"])
+        if nominal.events > MOST_EVENTS:
+            raise source.error(f"over {MOST_EVENTS:,} events, the limit for one file. Split it.")
         for name in names:
             if name.startswith(NAMED_WEIGHT_PREFIX):
                 sums[name] = sums.get(name, 0) + float(batch.columns[name].sum(dtype=np.float64))

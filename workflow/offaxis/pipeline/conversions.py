@@ -10,6 +10,8 @@ from typing import Any
 
 from offaxis.errors import InputError, exit_on_input_error
 
+LARGEST_GB = 200
+
 
 class Conversions:
     def __init__(self) -> None:
@@ -57,3 +59,5 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path} is a folder. Name the file in it.")
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty. Check the step that wrote it.")
+    if path.stat().st_size > LARGEST_GB * 1e9:
+        raise InputError(f"{path}: over {LARGEST_GB} GB, the limit for one file. Split it.")

@@ -9,25 +9,18 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.errors import InputError
 from offaxis.events.parquet import read_metadata
 from offaxis.events.store import iterate_events
 from offaxis.events.table import Events, concatenate
 from offaxis.features.topology import charged_tracks
 from offaxis.features.tracks import Described, describe
 
-MAX_EVENTS = 100_000_000
 REPORT_EVERY = 2_000_000
 
 
 def iterate_tracks(path: Path) -> Iterator[Events]:
     """The tracks of events that have two or more. Column `row` is the place in the table."""
     metadata, start = read_metadata(path), 0
-    if metadata["events"] > MAX_EVENTS:
-        raise InputError(
-            f"{metadata['source']} has {metadata['events']:,} events, and the search takes up to "
-            f"{MAX_EVENTS:,}. Split it into several datasets."
-        )
     for batch in iterate_events(path):
         rows = np.arange(start, start := start + len(batch))
         kept = {"weight", "event", "label", "true_mass_gev"}
