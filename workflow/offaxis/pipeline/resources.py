@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SNAKEMAKE_MB = 300  # a SLURM job holds two Snakemake processes besides the script
+SNAKEMAKE_MB = 600  # a SLURM job holds two Snakemake processes besides the script
 MEMORY_MARGIN = 1.5
 START_MINUTES = 5
 TIME_MARGIN = 10  # for slower nodes and shared disks
