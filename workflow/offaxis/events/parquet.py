@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -16,14 +17,24 @@ METADATA_KEY = b"offaxis"
 
 
 def to_arrow(column: Array) -> pa.Array:
-    if column.ndim == 1:
+    """Numbers go by buffer, here and back: Arrow's own conversions import pandas in every job."""
+    if column.ndim == 2:
+        return pa.FixedSizeListArray.from_arrays(to_arrow(column.ravel()), column.shape[1])
+    if column.dtype == bool:
+        return to_arrow(column.view(np.uint8)).cast(pa.bool_())
+    if column.dtype.kind not in "iuf":
         return pa.array(column)
-    return pa.FixedSizeListArray.from_arrays(pa.array(column.ravel()), column.shape[1])
+    buffer = pa.py_buffer(np.ascontiguousarray(column, column.dtype.newbyteorder("=")))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, buffer])
 
 
 def to_numpy(column: pa.Array) -> Array:
     if pa.types.is_fixed_size_list(column.type):
         return to_numpy(column.flatten()).reshape(-1, column.type.list_size)
+    if pa.types.is_boolean(column.type):
+        return to_numpy(column.cast(pa.uint8())).view(bool)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return np.from_dlpack(column)
     values: Array = column.to_numpy(zero_copy_only=False)
     return values.astype(str) if values.dtype == object else values
 

@@ -58,7 +58,7 @@ def _flat(column: pa.Array) -> Any:
 
 
 def _to_columns(events: Events) -> dict[str, pa.Array]:
-    offsets = pa.array(events.offsets.astype(np.int32))
+    offsets = parquet.to_arrow(events.offsets.astype(np.int32))
     particles = {
         "pdg_id": events.pdg_id.astype(np.int32),
         "charge": events.charge.astype(np.int8),
@@ -66,6 +66,9 @@ def _to_columns(events: Events) -> dict[str, pa.Array]:
         "mass_gev": events.mass_gev.astype(np.float32),
     }
     return {
-        **{name: pa.ListArray.from_arrays(offsets, pa.array(x)) for name, x in particles.items()},
+        **{
+            name: pa.ListArray.from_arrays(offsets, parquet.to_arrow(x))
+            for name, x in particles.items()
+        },
         **{name: parquet.to_arrow(column) for name, column in events.columns.items()},
     }
