@@ -20,10 +20,8 @@ def load_config(
     """The defaults in `root`, then what `--configfile` and `--config` change."""
     for file in files:
         _refuse_repeated_keys(file, yaml.compose(Path(file).read_bytes().expandtabs()))
-    config: dict[str, Any] = {}
-    for path in sorted((root / "config").glob("*.yaml")):
-        config = merge(config, read_yaml(path))
-    config = merge(config, overrides)
+    defaults = merge({}, read_yaml(root / "config/config.yaml"))
+    config: dict[str, Any] = merge(defaults, overrides)
     _validate(config, root / "workflow" / "schemas")
     return config
 
