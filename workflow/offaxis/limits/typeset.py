@@ -67,10 +67,11 @@ def _to_latex(table: Table) -> str:
     lines = [
         r"\begin{table}[p]\centering\scriptsize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape(table.caption)}}}",
+        r"\renewcommand{\arraystretch}{1.3}\medskip\makebox[\textwidth]{%",
         rf"\begin{{tabular}}{{{'l' * len(table.header)}}}\hline",
         header + r"\hline",
         *rows,
-        r"\hline\end{tabular}\end{table}",
+        r"\hline\end{tabular}}\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
