@@ -1,6 +1,7 @@
 """Effective events a CPU-second, (sum w)^2 / sum w^2 of the SM weight, on the shipped scan sample.
 
-The time covers the pilot run, all weights, the detector and writing the event table, at 3 TeV.
+`generation` covers the pilot run, all weights and the detector, at 3 TeV. `generation_to_disk` adds
+writing the event table.
 The baseline is one MadGraph and Delphes run (`paper_route.py`), if they are installed.
 """
 
@@ -13,6 +14,7 @@ import numpy as np
 from benchmarks.measure import ROOT, Row, cpu_seconds
 from benchmarks.paper_route import RUN_EVENTS, one_run_cpu_s
 from offaxis.events.store import read_events, write_events
+from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.study import Study
 from offaxis.simulate.detector import Detector
@@ -26,16 +28,19 @@ def run(scratch: Path) -> Iterator[Row]:
     study = Study(load_config(ROOT, {})["triphoton"], seed=1)
     cuts, detector = Cuts(**study.generator_cuts(3, "scan")), Detector(**study.config["detector"])
     events, path = study.events("scan"), scratch / "scan.parquet"
+    metadata: dict[str, Any] = {}
 
-    def generate() -> None:
-        metadata: dict[str, Any] = {}
-        generator = Generator(3, cuts, detector, SIGNAL_EMPHASIS["scan"])
-        write_events(path, generator.generate(events, 1, metadata), metadata)
+    def batches() -> Iterator[Events]:
+        return Generator(3, cuts, detector, SIGNAL_EMPHASIS["scan"]).generate(events, 1, metadata)
 
-    cpu_s = cpu_seconds(generate)
+    cpu_s = {
+        "generation": cpu_seconds(lambda: sum(map(len, batches()))),
+        "generation_to_disk": cpu_seconds(lambda: write_events(path, batches(), metadata)),
+    }
     weights = read_events(path).columns["weight"].astype(np.float64)
-    rate = weights.sum() ** 2 / (weights @ weights) / cpu_s
+    effective = float(weights.sum() ** 2 / (weights @ weights))
     baseline = TARGET_PER_CPU_S, "the target (MadGraph and Delphes are not installed)"
     if run_cpu_s := one_run_cpu_s():
         baseline = RUN_EVENTS / run_cpu_s, "MadGraph and Delphes"
-    yield Row("generation", events, "effective events/CPU-s", rate, *baseline)
+    for name, seconds in cpu_s.items():
+        yield Row(name, events, "effective events/CPU-s", effective / seconds, *baseline)
