@@ -61,7 +61,7 @@ def injection_curve(
                         reached = baseline.global_sigma(window)
                         sigmas[index, trial] = max(sigmas[index, trial], reached)
         for count, values in zip(events, sigmas, strict=True):
-            discovered = share((values >= DISCOVERY_SIGMA).sum(), trials)
+            discovered = share(int((values >= DISCOVERY_SIGMA).sum()), trials)
             rows.append((signal, count, trials, *discovered, np.median(values)))
     columns = ["signal", "events", "trials", "discovered", "discovered_error"]
     return pd.DataFrame(rows, columns=[*columns, "median_global_sigma"])
