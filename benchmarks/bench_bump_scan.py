@@ -14,7 +14,7 @@ import numpy as np
 from pyBumpHunter import BumpHunter1D
 
 from benchmarks.measure import Row, cpu_seconds
-from offaxis.stats import bumps
+from offaxis.stats.spectra import bumps
 
 BINS = 1000
 

@@ -18,8 +18,8 @@ from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.study import Study
 from offaxis.simulate.detector import Detector
-from offaxis.simulate.generator import SIGNAL_EMPHASIS, Generator
-from offaxis.simulate.phase_space import Cuts
+from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generator
+from offaxis.simulate.triphoton.phase_space import Cuts
 
 TARGET_PER_CPU_S = 1.2e6
 

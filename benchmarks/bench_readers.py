@@ -25,15 +25,15 @@ import uproot
 
 from benchmarks import event_files
 from benchmarks.measure import Row, cpu_seconds, run_command
-from offaxis.events.reading import summarise
-from offaxis.events.source import Source
+from offaxis.events.readers.reading import summarise
+from offaxis.events.readers.source import Source
 
 SMALL, LARGE = 100_000, 1_000_000
 # ru_maxrss would include the memory of the process that started this one.
 CONVERT_AND_PRINT_PEAK = """
 import re, sys
 from pathlib import Path
-from offaxis.events.reading import convert
+from offaxis.events.readers.reading import convert
 convert(Path(sys.argv[1]), Path(sys.argv[1] + ".table"))
 print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 """

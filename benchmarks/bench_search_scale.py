@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.measure import Row, Usage
 from benchmarks.search_toys import NO_TOYS, SEARCH, run_search
-from offaxis.simulate.cocktail import Cocktail, event_counts
+from offaxis.simulate.toys.cocktail import Cocktail, event_counts
 
 FILE_EVENTS = 10_000_000
 

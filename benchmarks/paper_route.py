@@ -10,9 +10,9 @@ from functools import cache
 
 from benchmarks.measure import ROOT
 from offaxis.pipeline.madgraph_runs import TRIPHOTON
-from offaxis.simulate.delphes import run_delphes
-from offaxis.simulate.madgraph import Run, compile_process, generate_events
-from offaxis.simulate.programs import installed_program, scratch_folder
+from offaxis.simulate.madgraph.delphes import run_delphes
+from offaxis.simulate.madgraph.madevent import Run, compile_process, generate_events
+from offaxis.simulate.madgraph.programs import installed_program, scratch_folder
 
 RUN_EVENTS = 100_000
 RUN_CARD = {"ebeam1": 1500, "ebeam2": 1500, "pta": 150, "etaa": 2.5, "draa": 0.4}

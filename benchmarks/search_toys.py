@@ -12,7 +12,7 @@ from benchmarks.measure import ROOT, Usage, run_command
 from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.search import Search
-from offaxis.simulate.cocktail import Cocktail, event_counts
+from offaxis.simulate.toys.cocktail import Cocktail, event_counts
 
 SEARCH = Search(load_config(ROOT, {}), convert=str)
 NO_TOYS = dict.fromkeys(SEARCH.toys)

@@ -15,13 +15,13 @@ import pandas as pd
 from benchmarks.bench_triphoton import study
 from benchmarks.measure import ROOT
 from offaxis.arrays import Array
+from offaxis.limits.energy import Energy
 from offaxis.limits.expected_rows import fit
-from offaxis.limits.methods import Energy
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.study import Study
 from offaxis.pipeline.study_jobs import Jobs
-from offaxis.stats.calibration import Calibration
-from offaxis.stats.likelihood import NUISANCES, Systematics
+from offaxis.stats.eft.calibration import Calibration
+from offaxis.stats.eft.likelihood import NUISANCES, Systematics
 
 LIMITS = "results/triphoton/limits.csv"
 SEEDS = range(1, 7)

@@ -12,13 +12,13 @@ import pandas as pd
 from benchmarks.measure import ROOT
 from benchmarks.search_toys import SEARCH, toy
 from offaxis.events.table import Events, concatenate
-from offaxis.features.tracks import describe
 from offaxis.search.flagger import Batch, Flagger
 from offaxis.search.flagging import flag_events
 from offaxis.search.hunt import Hunt
 from offaxis.search.performance import performance, share
 from offaxis.search.spectra import fill_spectra
-from offaxis.stats.windows import sigma
+from offaxis.search.tracks import describe
+from offaxis.stats.spectra.windows import sigma
 from offaxis.tables import write_csv
 
 TOY = "realistic_toy"

@@ -20,6 +20,7 @@ dependencies:
       - pandas==3.1.2
       - py-rattler==0.28.0
       - pyarrow==27.0.0
+      - pydantic==2.14.4
       - pyyaml==6.0.5
       - referencing==0.37.0
       - scikit-learn==1.9.1

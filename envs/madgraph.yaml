@@ -1,5 +1,5 @@
 # What MadGraph needs for leading-order runs and reweighting. MadGraph itself (conda-forge's
-# mg5amcnlo) is added without its other dependencies: see offaxis/simulate/programs.py.
+# mg5amcnlo) is added without its other dependencies: see offaxis/simulate/madgraph/programs.py.
 channels:
   - conda-forge
 dependencies:

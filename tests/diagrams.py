@@ -7,7 +7,7 @@ from itertools import combinations, permutations, product
 
 import numpy as np
 
-from offaxis.simulate.couplings import CHARGE, CW, SW, Z_MASS_GEV, Z_WIDTH_GEV
+from offaxis.simulate.triphoton.couplings import CHARGE, CW, SW, Z_MASS_GEV, Z_WIDTH_GEV
 
 METRIC = np.diag([1.0, -1, -1, -1])
 PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])

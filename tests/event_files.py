@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offaxis.events.reading import read_file
-from offaxis.events.source import Source
+from offaxis.events.readers.reading import read_file
+from offaxis.events.readers.source import Source
 from offaxis.events.table import concatenate
 
 

@@ -10,13 +10,18 @@ from small_studies import SMALL_STUDIES, csv_files
 from support import ROOT, run_workflow
 
 
-def test_the_conda_environment_has_the_versions_of_the_package():
+def test_the_conda_environment_has_the_pinned_version_of_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [
-        f"{requirement.name}{requirement.specifier}"
-        for requirement in map(Requirement, project["dependencies"])
-        if not requirement.marker or requirement.marker.evaluate({"python_version": "3.11"})
-    ]
+    pins = {
+        pin.name: pin
+        for pin in map(Requirement, (ROOT / "envs" / "pins.txt").read_text().splitlines())
+        if not pin.marker or pin.marker.evaluate({"python_full_version": "3.11.0"})
+    }
+    wanted = []
+    for requirement in map(Requirement, project["dependencies"]):
+        (exact,) = pins[requirement.name].specifier
+        assert exact.version in requirement.specifier
+        wanted.append(f"{requirement.name}{exact}")
     environment = yaml.safe_load((ROOT / "envs" / "analysis.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == wanted
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from event_files import hepmc_text, lhco_text, lhe_text, read, written
 from offaxis.errors import InputError
-from offaxis.events import source
-from offaxis.events.reading import convert
+from offaxis.events.readers import source
+from offaxis.events.readers.reading import convert
 from offaxis.events.species import charge_of
 from offaxis.events.store import read_events
 

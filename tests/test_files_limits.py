@@ -2,7 +2,7 @@ import pytest
 
 from event_files import lhe_text, read, written
 from offaxis.errors import InputError
-from offaxis.events import reading
+from offaxis.events.readers import reading
 from offaxis.pipeline.conversions import require_file
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from offaxis.report import page
-from offaxis.report.findings import find_all, headlines
+from offaxis.present import page
+from offaxis.present.findings import find_all, headlines
 from offaxis.tables import write_csv
 from support import ROOT, run_workflow
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from event_files import read, written
 from offaxis.errors import InputError
-from offaxis.events import source
-from offaxis.events.reading import convert
+from offaxis.events.readers import source
+from offaxis.events.readers.reading import convert
 from offaxis.events.store import read_events
 from offaxis.pipeline.conversions import Conversions
 

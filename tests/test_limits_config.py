@@ -1,10 +1,10 @@
 import pytest
 
 from offaxis.errors import InputError
-from offaxis.limits.typeset import with_error
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.study_checks import load_study
 from offaxis.pipeline.study_jobs import Jobs
+from offaxis.present.typeset import with_error
 from support import ROOT
 
 

@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from offaxis.stats.calibration import Calibration
-from offaxis.stats.cut_scan import scan_cuts
-from offaxis.stats.expected import Curve
-from offaxis.stats.goodness import sm_p_values
-from offaxis.stats.intervals import allowed_ranges
-from offaxis.stats.likelihood import Likelihood, Systematics
-from offaxis.stats.merging import merge_bins
-from offaxis.stats.pairs import blind_directions, significance_map
-from offaxis.stats.parabola import fit_weights, powers
-from offaxis.stats.workspace import to_workspace
-from offaxis.stats.yields import Yields
+from offaxis.stats.eft.calibration import Calibration
+from offaxis.stats.eft.cut_scan import scan_cuts
+from offaxis.stats.eft.expected import Curve
+from offaxis.stats.eft.goodness import sm_p_values
+from offaxis.stats.eft.intervals import allowed_ranges
+from offaxis.stats.eft.likelihood import Likelihood, Systematics
+from offaxis.stats.eft.merging import merge_bins
+from offaxis.stats.eft.pairs import blind_directions, significance_map
+from offaxis.stats.eft.parabola import fit_weights, powers
+from offaxis.stats.eft.workspace import to_workspace
+from offaxis.stats.eft.yields import Yields
 
 SYSTEMATICS = Systematics(0.01, 0.03, 0.02, True)
 

@@ -13,7 +13,7 @@ import yaml
 
 from offaxis.events.store import read_events
 from offaxis.events.table import PHOTON
-from offaxis.simulate.programs import install_program
+from offaxis.simulate.madgraph.programs import install_program
 from support import ROOT, run_workflow
 
 pytestmark = [pytest.mark.external, pytest.mark.xdist_group("madgraph")]

@@ -12,11 +12,11 @@ from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
 from offaxis.pipeline.study import Study
-from offaxis.simulate import madgraph_cards as cards
-from offaxis.simulate.delphes import run_delphes
-from offaxis.simulate.madgraph import Run, generate_events
-from offaxis.simulate.madgraph_table import require_parabolas
-from offaxis.simulate.programs import Program, installed_program, users_program
+from offaxis.simulate.madgraph import cards
+from offaxis.simulate.madgraph.delphes import run_delphes
+from offaxis.simulate.madgraph.madevent import Run, generate_events
+from offaxis.simulate.madgraph.programs import Program, installed_program, users_program
+from offaxis.simulate.madgraph.table import require_parabolas
 from support import ROOT
 
 PARAMETER_CARD = """\

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from offaxis.features.tracks import describe
 from offaxis.search.hunt import name_state
 from offaxis.search.spectra import fill_spectra
-from offaxis.stats import bumps
-from offaxis.stats.windows import CELLS, WINDOW, compare_to_sidebands, log_tail, sigma
+from offaxis.search.tracks import describe
+from offaxis.stats.spectra import bumps
+from offaxis.stats.spectra.windows import CELLS, WINDOW, compare_to_sidebands, log_tail, sigma
 
 X = np.arange(4000)
 INSIDE = (X > 500) & (X < 3500)

@@ -12,12 +12,12 @@ from scipy import stats
 from offaxis.events.compressed import read_compressed, write_compressed
 from offaxis.events.store import write_events
 from offaxis.events.table import Events
-from offaxis.features.tracks import describe
 from offaxis.scores import mixture
 from offaxis.scores.interface import from_state, to_state
 from offaxis.search.over_density import OverDensity
 from offaxis.search.per_topology import NEVER_SEEN, PerTopology
 from offaxis.search.samples import sample_tracks
+from offaxis.search.tracks import describe
 from offaxis.search.training import fold_of
 from offaxis.stats.rank_p_values import p_values
 

@@ -12,11 +12,11 @@ from scipy import stats
 
 from offaxis.errors import InputError
 from offaxis.events.table import JET, PHOTON, Events
-from offaxis.features.topology import charged_tracks
-from offaxis.features.tracks import channel_name, describe, event_masses_gev, invariant_mass
 from offaxis.search.paper import padded_inputs
-from offaxis.simulate.cocktail import Cocktail
-from offaxis.simulate.decays import draw_masses_gev, phase_space
+from offaxis.search.topology import charged_tracks
+from offaxis.search.tracks import channel_name, describe, event_masses_gev, invariant_mass
+from offaxis.simulate.toys.cocktail import Cocktail
+from offaxis.simulate.toys.decays import draw_masses_gev, phase_space
 
 PARTS = SEARCH.toy("realistic_toy", "data")["cocktail"]
 

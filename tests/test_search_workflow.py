@@ -7,9 +7,9 @@ import pytest
 from offaxis.errors import InputError
 from offaxis.events.compressed import read_compressed
 from offaxis.events.store import read_events
-from offaxis.features.tracks import event_masses_gev
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.search import Search
+from offaxis.search.tracks import event_masses_gev
 from support import ROOT, run_workflow
 
 pytestmark = pytest.mark.xdist_group("search")

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
+from offaxis.events.kinematics import to_collider
 from offaxis.events.table import JET, MISSING, Events
-from offaxis.features.objects import Selection
-from offaxis.features.symmetric import symmetric_features
-from offaxis.kinematics import to_collider
+from offaxis.limits.objects import Selection
+from offaxis.limits.symmetric import symmetric_features
 from offaxis.scores import pca
 
 SEEDS = st.integers(0, 2**32)

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from diagrams import squared_amplitude
+from offaxis.events.kinematics import to_cartesian, to_collider
 from offaxis.events.table import PHOTON, Events, concatenate
-from offaxis.kinematics import to_cartesian, to_collider
-from offaxis.simulate import couplings
-from offaxis.simulate.amplitudes import invariants, squared_amplitudes
-from offaxis.simulate.generator import Generator
-from offaxis.simulate.phase_space import Cuts, map_hypercube
+from offaxis.simulate.triphoton import couplings
+from offaxis.simulate.triphoton.amplitudes import invariants, squared_amplitudes
+from offaxis.simulate.triphoton.generator import Generator
+from offaxis.simulate.triphoton.phase_space import Cuts, map_hypercube
 from user_samples import DETECTOR
 
 

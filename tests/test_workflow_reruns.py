@@ -85,7 +85,9 @@ def test_nothing_reruns_after_a_touch_a_comment_or_other_cores(checkout):
     for path in [checkout / "Snakefile", checkout / "sm.csv", *checkout.glob("workflow/**/*.*")]:
         path.touch()
     with (
-        edited(checkout / "workflow/offaxis/simulate/amplitudes.py", "\n\n\n", "\n# why\n\n"),
+        edited(
+            checkout / "workflow/offaxis/simulate/triphoton/amplitudes.py", "\n\n\n", "\n# why\n\n"
+        ),
         edited(checkout / "workflow/offaxis/scores/pca.py", "The distance", "A distance"),
         edited(checkout / "workflow/scripts/triphoton_score.py", "\n\n", "\n# why\n"),
         edited(checkout / "sheet.tsv", "\n", "\n\n"),
@@ -111,8 +113,8 @@ def test_a_new_energy_runs_only_its_own_jobs_and_the_summaries(checkout):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("figures/scans.py", {"triphoton_scan_figures"}),
-        ("figures/style.py", FIGURES | {"search_figures", "search_performance"}),
+        ("present/figures/scans.py", {"triphoton_scan_figures"}),
+        ("present/figures/style.py", FIGURES | {"search_figures", "search_performance"}),
     ],
 )
 def test_a_plotting_edit_redraws_only_figures(checkout, module, expected):
@@ -121,7 +123,7 @@ def test_a_plotting_edit_redraws_only_figures(checkout, module, expected):
 
 
 def test_an_amplitude_edit_reruns_the_triphoton_study_and_not_the_search(checkout):
-    with edited(checkout / "workflow/offaxis/simulate/amplitudes.py", "16 * ", "17 * "):
+    with edited(checkout / "workflow/offaxis/simulate/triphoton/amplitudes.py", "16 * ", "17 * "):
         rules = set(planned(checkout))
     assert {"triphoton_generate", "triphoton_limits"} <= rules
     assert not any(name.startswith("search") for name in rules)
@@ -143,7 +145,7 @@ def test_a_stale_result_is_not_accepted_without_snakemakes_records(checkout):
     shutil.rmtree(checkout / ".snakemake")
     assert not planned(checkout)
     assert "triphoton_exclusion" in planned(checkout, changed(toys=2000))
-    with edited(checkout / "workflow/offaxis/stats/significance.py", "2 * (", "3 * ("):
+    with edited(checkout / "workflow/offaxis/stats/eft/significance.py", "2 * (", "3 * ("):
         assert "triphoton_limits" in planned(checkout)
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import yaml
 
 from offaxis.events.table import concatenate
-from offaxis.simulate import couplings
 from offaxis.simulate.detector import Detector
-from offaxis.simulate.generator import Generator
-from offaxis.simulate.phase_space import Cuts
+from offaxis.simulate.triphoton import couplings
+from offaxis.simulate.triphoton.generator import Generator
+from offaxis.simulate.triphoton.phase_space import Cuts
 from support import ROOT
 
 DEFAULTS = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["triphoton"]

@@ -94,8 +94,8 @@ def init() -> None:
 
 
 def inspect(arguments: argparse.Namespace) -> None:
-    from offaxis.events.reading import summarise
-    from offaxis.events.source import Source, listing
+    from offaxis.events.readers.reading import summarise
+    from offaxis.events.readers.source import Source, listing
     from offaxis.events.table import KINDS
 
     if wrong := [pair for pair in arguments.column if "=" not in pair]:

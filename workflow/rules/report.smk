@@ -1,4 +1,4 @@
-from offaxis.report.findings import headlines
+from offaxis.present.findings import headlines
 
 REPORT = "results/report.html"
 

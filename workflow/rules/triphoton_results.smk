@@ -62,7 +62,7 @@ rule triphoton_pca_figures:
     conda:
         ANALYSIS_ENV
     params:
-        settings={"module": "offaxis.figures.pca"},
+        settings={"module": "offaxis.present.figures.pca"},
     script:
         "../scripts/triphoton_figures.py"
 
@@ -79,7 +79,7 @@ rule triphoton_scan_figures:
     conda:
         ANALYSIS_ENV
     params:
-        settings={"module": "offaxis.figures.scans"},
+        settings={"module": "offaxis.present.figures.scans"},
     script:
         "../scripts/triphoton_figures.py"
 
@@ -95,6 +95,6 @@ rule triphoton_limit_figures:
     conda:
         ANALYSIS_ENV
     params:
-        settings={"module": "offaxis.figures.limits"},
+        settings={"module": "offaxis.present.figures.limits"},
     script:
         "../scripts/triphoton_figures.py"

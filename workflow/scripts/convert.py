@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offaxis.events.reading import convert
+from offaxis.events.readers.reading import convert
 from offaxis.pipeline.job import job, log
 
 with job() as task:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from offaxis.pipeline.job import job
-from offaxis.simulate.madgraph import Run, compile_process
-from offaxis.simulate.programs import find_program
+from offaxis.simulate.madgraph.madevent import Run, compile_process
+from offaxis.simulate.madgraph.programs import find_program
 
 with job() as task:
     compile_process(

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from offaxis.pipeline.job import job
-from offaxis.simulate.delphes import run_delphes
-from offaxis.simulate.madgraph_table import write_table
-from offaxis.simulate.programs import find_program
+from offaxis.simulate.madgraph.delphes import run_delphes
+from offaxis.simulate.madgraph.programs import find_program
+from offaxis.simulate.madgraph.table import write_table
 
 with job() as task:
     settings, lhe, root = task.settings, task.input["lhe"], task.output["root"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from offaxis.pipeline.job import job
-from offaxis.report.page import render
+from offaxis.present.page import render
 
 with job() as task:
     page = render(

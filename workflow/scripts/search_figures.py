@@ -1,8 +1,8 @@
 import pandas as pd
 
-from offaxis.figures import search_bumps, search_scores
-from offaxis.figures.style import save
 from offaxis.pipeline.job import job
+from offaxis.present.figures import search_bumps, search_scores
+from offaxis.present.figures.style import save
 from offaxis.search.flagging import Tally
 from offaxis.storage import load_bundle
 

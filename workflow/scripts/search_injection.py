@@ -2,7 +2,7 @@ import numpy as np
 
 from offaxis.pipeline.job import job
 from offaxis.search.injection import injection_curve
-from offaxis.simulate.cocktail import Cocktail, event_counts
+from offaxis.simulate.toys.cocktail import Cocktail, event_counts
 from offaxis.tables import write_csv
 
 with job() as task:

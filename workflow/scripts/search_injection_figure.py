@@ -1,8 +1,8 @@
 import pandas as pd
 
-from offaxis.figures.search_bumps import draw_discovery
-from offaxis.figures.style import save
 from offaxis.pipeline.job import job
+from offaxis.present.figures.search_bumps import draw_discovery
+from offaxis.present.figures.style import save
 
 with job() as task:
     save(*draw_discovery(pd.read_csv(task.input["injection"])), task.output["discovery"])

@@ -1,6 +1,6 @@
-from offaxis.figures.search_scores import draw_roc
-from offaxis.figures.style import save
 from offaxis.pipeline.job import job
+from offaxis.present.figures.search_scores import draw_roc
+from offaxis.present.figures.style import save
 from offaxis.search.flagging import Tally
 from offaxis.search.performance import contamination, performance, roc_curves
 from offaxis.storage import load_bundle

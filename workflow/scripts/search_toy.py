@@ -2,7 +2,7 @@ import numpy as np
 
 from offaxis.events.store import write_events
 from offaxis.pipeline.job import job
-from offaxis.simulate.cocktail import Cocktail, event_counts
+from offaxis.simulate.toys.cocktail import Cocktail, event_counts
 
 with job() as task:
     toy = task.settings

@@ -1,7 +1,7 @@
 import json
 
 from offaxis.limits.combinations import blind_rows, contour_rows, export_workspace
-from offaxis.limits.methods import Energy
+from offaxis.limits.energy import Energy
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle
 

@@ -1,4 +1,4 @@
-from offaxis.limits.methods import Energy
+from offaxis.limits.energy import Energy
 from offaxis.limits.scan_rows import component_rows, cut_scan_rows
 from offaxis.pipeline.job import job
 from offaxis.storage import load_bundle, save_bundle

@@ -1,6 +1,6 @@
-from offaxis.binnings.interface import load_binnings
-from offaxis.features.selected import read_selected
+from offaxis.limits.methods.interface import load_binnings
 from offaxis.limits.pca_rows import describe, score_component_counts
+from offaxis.limits.selected import read_selected
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle
 

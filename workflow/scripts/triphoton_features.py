@@ -1,4 +1,4 @@
-from offaxis.features.objects import Selection
+from offaxis.limits.objects import Selection
 from offaxis.limits.prepare import prepare
 from offaxis.pipeline.job import job
 from offaxis.simulate.detector import Detector

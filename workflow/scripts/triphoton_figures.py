@@ -1,8 +1,8 @@
 import importlib
 
-from offaxis.figures.style import save
 from offaxis.limits.summary import gather
 from offaxis.pipeline.job import job
+from offaxis.present.figures.style import save
 
 with job() as task:
     tables = gather(task.input["rows"])

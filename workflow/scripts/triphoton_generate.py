@@ -3,8 +3,8 @@ from typing import Any
 from offaxis.events.store import write_events
 from offaxis.pipeline.job import job
 from offaxis.simulate.detector import Detector
-from offaxis.simulate.generator import SIGNAL_EMPHASIS, Generator
-from offaxis.simulate.phase_space import Cuts
+from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generator
+from offaxis.simulate.triphoton.phase_space import Cuts
 
 with job() as task:
     settings = task.settings

@@ -1,6 +1,6 @@
 from offaxis.limits.summary import gather, ranking
-from offaxis.limits.typeset import limit_tables, write_tables
 from offaxis.pipeline.job import job
+from offaxis.present.typeset import limit_tables, write_tables
 from offaxis.tables import write_csv
 
 with job() as task:

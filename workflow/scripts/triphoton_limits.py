@@ -1,5 +1,5 @@
+from offaxis.limits.energy import Energy
 from offaxis.limits.expected_rows import limit_rows
-from offaxis.limits.methods import Energy
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle
 

@@ -1,4 +1,4 @@
-from offaxis.limits.methods import Energy
+from offaxis.limits.energy import Energy
 from offaxis.limits.observed_rows import observed_rows, sm_test_rows
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle

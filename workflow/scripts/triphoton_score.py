@@ -1,5 +1,5 @@
-from offaxis.binnings.interface import load_binnings
 from offaxis.limits.histogram import score_sample
+from offaxis.limits.methods.interface import load_binnings
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle
 

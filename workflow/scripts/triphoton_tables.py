@@ -1,6 +1,6 @@
 from offaxis.limits.summary import gather
-from offaxis.limits.typeset import appendix_tables, write_tables
 from offaxis.pipeline.job import job
+from offaxis.present.typeset import appendix_tables, write_tables
 from offaxis.tables import write_csv
 
 with job() as task:

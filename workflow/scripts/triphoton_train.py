@@ -1,6 +1,6 @@
-from offaxis.binnings.interface import save_binnings
 from offaxis.events.parquet import read_metadata
-from offaxis.features.selected import read_selected
+from offaxis.limits.methods.interface import save_binnings
+from offaxis.limits.selected import read_selected
 from offaxis.limits.training import train_replicas
 from offaxis.pipeline.job import job
 

@@ -11,8 +11,8 @@ from itertools import combinations
 from typing import Any
 
 from offaxis.errors import InputError
-from offaxis.events.source import listing
-from offaxis.events.stated import WeightSums
+from offaxis.events.readers.source import listing
+from offaxis.events.readers.stated import WeightSums
 
 SHAPE_ONLY = ("training", "signal")
 # Runs of one process agree on its cross section within the first; the second tells processes apart.

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
+from offaxis.limits.energy import WHOLE, Energy, yields_of
 from offaxis.limits.expected_rows import Row
-from offaxis.limits.methods import WHOLE, Energy, yields_of
 from offaxis.limits.observed_rows import observed_counts
-from offaxis.stats.expected import Curve
-from offaxis.stats.likelihood import Likelihood, Systematics
-from offaxis.stats.pairs import blind_directions, significance_map
-from offaxis.stats.workspace import to_workspace
-from offaxis.stats.yields import sum_groups
+from offaxis.stats.eft.expected import Curve
+from offaxis.stats.eft.likelihood import Likelihood, Systematics
+from offaxis.stats.eft.pairs import blind_directions, significance_map
+from offaxis.stats.eft.workspace import to_workspace
+from offaxis.stats.eft.yields import sum_groups
 
 CONTOUR_LEVEL = 2
 

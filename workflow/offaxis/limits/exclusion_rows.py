@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from offaxis.limits.energy import Energy
 from offaxis.limits.expected_rows import Curves, Row, fit_all, interval_columns
-from offaxis.limits.methods import Energy
-from offaxis.stats.calibration import Calibration
+from offaxis.stats.eft.calibration import Calibration
 
 BAND_NAMES = ("tight_2sigma", "tight_1sigma", "", "weak_1sigma", "weak_2sigma")
 

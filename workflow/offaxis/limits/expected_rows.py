@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from offaxis.limits.methods import FB_PER_AB, Analysis, Energy
-from offaxis.stats.expected import Curve
-from offaxis.stats.intervals import Range, allowed_ranges, split_ranges
-from offaxis.stats.likelihood import Likelihood, Systematics
+from offaxis.limits.energy import FB_PER_AB, Analysis, Energy
+from offaxis.stats.eft.expected import Curve
+from offaxis.stats.eft.intervals import Range, allowed_ranges, split_ranges
+from offaxis.stats.eft.likelihood import Likelihood, Systematics
 
 Row = dict[str, Any]
 NO_SENSITIVITY = "no sensitivity"

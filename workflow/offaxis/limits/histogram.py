@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from offaxis.arrays import Array
-from offaxis.binnings.interface import Binning
 from offaxis.events.parquet import read_metadata
-from offaxis.features.selected import Selected, iterate_selected
+from offaxis.limits.methods.interface import Binning
+from offaxis.limits.selected import Selected, iterate_selected
 
 ROWS_AT_ONCE = 32768
 _FIRST, _SECOND = np.triu_indices(3)

@@ -12,7 +12,7 @@ from offaxis.arrays import Array
 from offaxis.events.normalisation import pb_per_weight
 from offaxis.events.parquet import read_metadata
 from offaxis.events.table import NAMED_WEIGHT_PREFIX
-from offaxis.stats.parabola import fit_weights, powers
+from offaxis.stats.eft.parabola import fit_weights, powers
 
 FB_PER_PB = 1000
 Row = Mapping[str, Any]

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from offaxis.arrays import Array
+from offaxis.limits.energy import EVALUATION, TUNING, Energy, binning_of, yields_of
 from offaxis.limits.expected_rows import UNBOUNDED, Row, fit, interval_columns
-from offaxis.limits.methods import EVALUATION, TUNING, Energy, binning_of, yields_of
-from offaxis.stats.calibration import Calibration
-from offaxis.stats.goodness import sm_p_values, to_sigma
-from offaxis.stats.likelihood import Likelihood, Systematics
-from offaxis.stats.merging import merge_bins
-from offaxis.stats.yields import sum_groups
+from offaxis.stats.eft.calibration import Calibration
+from offaxis.stats.eft.goodness import sm_p_values, to_sigma
+from offaxis.stats.eft.likelihood import Likelihood, Systematics
+from offaxis.stats.eft.merging import merge_bins
+from offaxis.stats.eft.yields import sum_groups
 
 GROUP_COUNTS = (1, 4, 16, 64)
 SM_TEST_TOYS = 10_000

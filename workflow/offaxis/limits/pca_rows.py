@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.binnings import scored
-from offaxis.features.objects import feature_names
-from offaxis.features.selected import Selected
 from offaxis.limits.histogram import score_sample
+from offaxis.limits.methods import scored
+from offaxis.limits.objects import feature_names
+from offaxis.limits.selected import Selected
 from offaxis.scores import pca
 from offaxis.scores.interface import to_state
 

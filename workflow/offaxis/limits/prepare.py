@@ -15,8 +15,8 @@ from offaxis.errors import InputError
 from offaxis.events import parquet
 from offaxis.events.store import iterate_events
 from offaxis.events.table import PHOTON, Events
-from offaxis.features.objects import LOWEST_MARGIN, Selection
 from offaxis.limits.layout import Part, Row, find_parts, scan_layout, signal_factors
+from offaxis.limits.objects import LOWEST_MARGIN, Selection
 from offaxis.seeds import derive_seed
 from offaxis.simulate.detector import Detector
 

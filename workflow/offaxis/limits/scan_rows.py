@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.limits.energy import Energy
 from offaxis.limits.expected_rows import UNBOUNDED, Row, fit, interval_columns
-from offaxis.limits.methods import Energy
-from offaxis.stats.parabola import powers
-from offaxis.stats.yields import Yields, sum_groups
+from offaxis.stats.eft.parabola import powers
+from offaxis.stats.eft.yields import Yields, sum_groups
 
 TERM_NAMES = ("sm_fb", "interference_fb_tev4", "quadratic_fb_tev8")
 

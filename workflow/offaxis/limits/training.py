@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from offaxis.binnings.interface import binning_class
-from offaxis.features.selected import Selected
+from offaxis.limits.methods.interface import binning_class
+from offaxis.limits.selected import Selected
 from offaxis.seeds import derive_seed
 
 

@@ -13,8 +13,8 @@ from offaxis.pipeline.sample_sheet import operator_name
 from offaxis.pipeline.samples import Sample
 from offaxis.pipeline.study import Study
 from offaxis.seeds import derive_seed
-from offaxis.simulate.madgraph_cards import edit_run_card, require_process_line
-from offaxis.simulate.programs import users_program
+from offaxis.simulate.madgraph.cards import edit_run_card, require_process_line
+from offaxis.simulate.madgraph.programs import users_program
 
 TRIPHOTON = {
     "process": "mu+ mu- > a a a NP<=1",

@@ -11,8 +11,8 @@ from typing import Any
 
 import jsonschema
 
-from offaxis.delimited import find_header, is_blank, split_line
 from offaxis.errors import InputError
+from offaxis.events.readers.delimited import find_header, is_blank, split_line
 from offaxis.pipeline.configuration import read_yaml
 from offaxis.pipeline.conversions import exists, require_file, typed_path
 from offaxis.pipeline.locations import WORKFLOW_ROOT

@@ -6,12 +6,12 @@ import numpy as np
 
 from offaxis.errors import InputError
 from offaxis.events.table import NAMED_WEIGHT_PREFIX
-from offaxis.limits.methods import FB_PER_AB, derived_half_width
-from offaxis.simulate.couplings import OPERATORS
+from offaxis.limits.energy import FB_PER_AB, derived_half_width
 from offaxis.simulate.detector import Detector
-from offaxis.simulate.generator import Generator
-from offaxis.simulate.phase_space import Cuts
-from offaxis.stats.yields import Yields
+from offaxis.simulate.triphoton.couplings import OPERATORS
+from offaxis.simulate.triphoton.generator import Generator
+from offaxis.simulate.triphoton.phase_space import Cuts
+from offaxis.stats.eft.yields import Yields
 
 
 def estimate_half_width(

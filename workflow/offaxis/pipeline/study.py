@@ -10,7 +10,7 @@ from typing import Any
 
 from offaxis.pipeline.sample_sheet import operator_name, read_sample_sheet
 from offaxis.pipeline.samples import Sample
-from offaxis.simulate.couplings import ALIASES, OPERATORS
+from offaxis.simulate.triphoton.couplings import ALIASES, OPERATORS
 
 PAPER_ENERGIES_TEV = [3, 10, 14, 30]
 PAPER_OPERATORS = [name for name in OPERATORS if name not in ALIASES]

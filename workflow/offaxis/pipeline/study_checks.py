@@ -10,7 +10,7 @@ from offaxis.pipeline.configuration import read_yaml, suggestion
 from offaxis.pipeline.sample_sheet import operator_name
 from offaxis.pipeline.study import Study
 from offaxis.pipeline.study_jobs import Jobs
-from offaxis.simulate.couplings import OPERATORS
+from offaxis.simulate.triphoton.couplings import OPERATORS
 
 
 def load_study(root: Path, config: Mapping[str, Any]) -> Study | None:

@@ -6,7 +6,7 @@ from typing import Any
 from offaxis.pipeline.sample_sheet import operator_name
 from offaxis.pipeline.study import Study
 from offaxis.seeds import derive_seed
-from offaxis.simulate.couplings import OPERATORS
+from offaxis.simulate.triphoton.couplings import OPERATORS
 
 EVENTS_A_JOB = 2_500_000
 CEILING_BINS = [48, 32]
@@ -71,7 +71,7 @@ class Jobs:
         module, replicas, options = self._binning(binning)
         return {
             "binning": module,
-            "code": [f"offaxis.binnings.{module}", f"offaxis.scores.{binning}"],
+            "code": [f"offaxis.limits.methods.{module}", f"offaxis.scores.{binning}"],
             "replicas": replicas,
             "options": options,
             "seed": self.study.seed,
@@ -117,7 +117,7 @@ class Jobs:
         }
 
     def scanning(self) -> dict[str, Any]:
-        """What `offaxis.limits.methods.Energy` needs to choose cuts and bins."""
+        """What `offaxis.limits.energy.Energy` needs to choose cuts and bins."""
         study, energy = self.study, self.sqrt_s_tev
         return {
             "sqrt_s_tev": energy,

@@ -8,9 +8,9 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.events import parquet
 from offaxis.events.compressed import read_compressed, write_compressed
-from offaxis.features.tracks import event_masses_gev
 from offaxis.search.paper import INPUTS, PaperAutoencoder, padded_inputs
 from offaxis.search.samples import iterate_tracks
+from offaxis.search.tracks import event_masses_gev
 
 PLAIN_BYTES_PER_EVENT = 4 * len(INPUTS)
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.events.table import Events
-from offaxis.features.tracks import MASSES, Described, describe
 from offaxis.search.over_density import OverDensity
 from offaxis.search.paper import INPUTS, PaperAutoencoder, padded_inputs
 from offaxis.search.per_topology import MIN_EVENTS, PerTopology
+from offaxis.search.tracks import MASSES, Described, describe
 from offaxis.stats.rank_p_values import p_values
 
 PAPER, BASELINE = "paper_autoencoder", "mean_square"

@@ -10,8 +10,8 @@ import pandas as pd
 
 from offaxis.arrays import Array
 from offaxis.events.table import Events
-from offaxis.features.tracks import channel_name, groups
 from offaxis.search.flagger import PAPER, Batch, Flagger
+from offaxis.search.tracks import channel_name, groups
 from offaxis.search.training import fold_of
 
 PAPER_CALIBRATED = f"{PAPER}_calibrated"

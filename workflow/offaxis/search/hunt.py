@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from offaxis.arrays import Array
-from offaxis.features import topology as topo
-from offaxis.features.tracks import Described
+from offaxis.search import topology as topo
 from offaxis.search.spectra import Axis, entries
-from offaxis.stats import bumps
-from offaxis.stats.windows import sigma
+from offaxis.search.tracks import Described
+from offaxis.stats.spectra import bumps
+from offaxis.stats.spectra.windows import sigma
 
 MIN_DATASET_EVENTS = 200
 MIN_SPECTRUM_EVENTS = 8  # fewer cannot be significant even with empty sidebands

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from offaxis.arrays import Array
-from offaxis.features.topology import topologies
-from offaxis.features.tracks import describe
 from offaxis.search.hunt import Hunt
 from offaxis.search.performance import share
 from offaxis.search.spectra import Axis, entries, fill_spectra
-from offaxis.simulate.cocktail import Cocktail
-from offaxis.stats.bumps import best_window
+from offaxis.search.topology import topologies
+from offaxis.search.tracks import describe
+from offaxis.simulate.toys.cocktail import Cocktail
+from offaxis.stats.spectra.bumps import best_window
 
 DISCOVERY_SIGMA = 5
 

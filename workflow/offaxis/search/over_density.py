@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.features.tracks import MASSES, TAG_CODES, Described, groups
+from offaxis.search.tracks import MASSES, TAG_CODES, Described, groups
 
 NEIGHBOURS = (8, 32, 128)  # on the denser side
 CAUTION_SIGMA = 2.5

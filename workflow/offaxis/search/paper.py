@@ -7,9 +7,9 @@ import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.events.table import Events
-from offaxis.features.tracks import event_masses_gev
 from offaxis.scores import network
 from offaxis.scores.scaling import mean_and_std
+from offaxis.search.tracks import event_masses_gev
 
 TRACKS = 5
 INPUTS = (*(f"{x}{i + 1}" for i in range(TRACKS) for x in ("px", "py", "pz", "E")), "mass")

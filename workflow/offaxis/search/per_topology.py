@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.features.tracks import FEATURES, Described, groups
 from offaxis.scores.interface import from_state, model_class, to_state
+from offaxis.search.tracks import FEATURES, Described, groups
 from offaxis.seeds import derive_seed
 
 MIN_EVENTS = 100  # of one model

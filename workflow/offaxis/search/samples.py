@@ -12,8 +12,8 @@ from offaxis.arrays import Array
 from offaxis.events.parquet import read_metadata
 from offaxis.events.store import iterate_events
 from offaxis.events.table import Events, concatenate
-from offaxis.features.topology import charged_tracks
-from offaxis.features.tracks import Described, describe
+from offaxis.search.topology import charged_tracks
+from offaxis.search.tracks import Described, describe
 
 REPORT_EVERY = 2_000_000
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.features import topology as topo
-from offaxis.features.tracks import TAG_CODES, Described, channel_name, groups, tag_state
-from offaxis.stats.bumps import BIN_WIDTH
+from offaxis.search import topology as topo
+from offaxis.search.tracks import TAG_CODES, Described, channel_name, groups, tag_state
+from offaxis.stats.spectra.bumps import BIN_WIDTH
 
 ENERGY_RANGE_GEV = (1e-3, 1e5)  # above threshold
 BINS = int(np.log(ENERGY_RANGE_GEV[1] / ENERGY_RANGE_GEV[0]) / BIN_WIDTH)

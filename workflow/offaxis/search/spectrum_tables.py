@@ -8,8 +8,8 @@ import pandas as pd
 
 from offaxis.arrays import Array
 from offaxis.search.hunt import Hunt
-from offaxis.stats import bumps
-from offaxis.stats.windows import sideband_background, sigma
+from offaxis.stats.spectra import bumps
+from offaxis.stats.spectra.windows import sideband_background, sigma
 
 MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
 MIN_DRAWN_EVENTS = 50  # unless a bump is listed in it

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.features.tracks import describe
 from offaxis.search.flagger import Batch, Flagger, events_needed
 from offaxis.search.samples import sample_tracks
+from offaxis.search.tracks import describe
 from offaxis.seeds import derive_seed
 from offaxis.storage import load_bundle, save_bundle
 

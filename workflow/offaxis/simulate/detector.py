@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.events.kinematics import NEUTRINOS, delta_r_squared, to_cartesian, to_collider
 from offaxis.events.table import PHOTON, Events
-from offaxis.kinematics import NEUTRINOS, delta_r_squared, to_cartesian, to_collider
 
 Bands = Sequence[Sequence[float]]
 

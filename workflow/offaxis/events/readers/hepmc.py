@@ -1,0 +1,163 @@
+"""HepMC 2 (IO_GenEvent) and HepMC 3 (Asciiv3) text files.
+
+pyhepmc cannot tell a truncated file from a whole one, so the text is parsed here.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from offaxis.events.readers.numbers import event_of_line, parse_lines
+from offaxis.events.readers.source import Source
+from offaxis.events.species import charge_of
+from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events
+
+LISTING = re.compile(r"HepMC::(\w+)-(START|END)_EVENT_LISTING")
+VERSIONS = {"IO_GenEvent": 2, "Asciiv3": 3}
+# PDG code, px, py, pz, mass, status
+PARTICLE_COLUMNS = {2: (2, 3, 4, 5, 7, 8), 3: (3, 4, 5, 6, 8, 9)}
+NOMINAL_NAMES = ("weight", "default", "nominal", "central", "0", "")
+GEV_PER_UNIT = {"GEV": 1.0, "MEV": 1e-3}
+
+
+@dataclass
+class Run:
+    """What carries over from one event to the next."""
+
+    version: int = 0
+    events: int = 0
+    weight_names: list[str] = field(default_factory=list)
+    cross_sections: list[str] = field(default_factory=list)  # the last event's: value, error, ...
+
+    @property
+    def nominal(self) -> int:
+        names = [name.lower() for name in self.weight_names]
+        return next((names.index(name) for name in NOMINAL_NAMES if name in names), 0)
+
+
+@dataclass
+class Record:
+    number: int
+    weights: list[str]
+    particles: list[str]
+    gev_per_unit: float = 1.0
+
+
+def read(source: Source) -> Iterator[Events]:
+    run, marks, carried = Run(), [], ""
+    for chunk in source.chunks("\nE "):
+        # A chunk ends with the first two characters of the next event.
+        text, carried = (carried + chunk).removesuffix("\nE "), "\nE "
+        for kind, mark in LISTING.findall(text) if "HepMC::" in text else ():
+            if kind not in VERSIONS:
+                raise source.error(f"HepMC's {kind} form is not read. Convert it to HepMC 2 or 3.")
+            run.version = VERSIONS[kind]
+            marks.append(mark)
+        if marks not in (["START"], ["START", "END"]):
+            raise source.error(
+                "this is several HepMC files in a row, each with its own normalisation. "
+                "Keep them apart, and give each a row in the sample sheet."
+            )
+        source.metadata.update(format=f"HepMC{run.version}", level="generator")
+        if not chunk.endswith("\nE ") and marks == ["START"]:
+            raise source.truncated("it has no END_EVENT_LISTING line")
+        before, *blocks = text.split("\nE ")
+        if run.version == 3 and (names := re.search(r"^W (.*)", before, re.MULTILINE)):
+            run.weight_names = (
+                names[1].strip().split(r"\|") if r"\|" in names[1] else names[1].split()
+            )
+        if blocks:
+            yield _to_events(source, run, blocks)
+    source.metadata["cross_section_pb"] = _cross_section_pb(source, run)
+
+
+def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
+    records = []
+    for number, block in enumerate(blocks, run.events + 1):
+        try:
+            records.append(_read_record(run, block))
+        except (ValueError, IndexError, KeyError) as error:
+            raise source.error(
+                f"cannot read the event ({error}). The file is damaged; copy or generate it again.",
+                f"event {number} of the file",
+            ) from None
+    counts = [len(record.particles) for record in records]
+    lines = [line for record in records for line in record.particles]
+    table = parse_lines(
+        source, lines, PARTICLE_COLUMNS[run.version], event_of_line(counts, run.events)
+    )
+    final = table[:, 5] == 1
+    owners = np.repeat(np.arange(len(records)), counts)[final]
+    table = table.compress(final, axis=0)
+    table[:, 1:5] *= np.array([record.gev_per_unit for record in records])[owners, None]
+
+    width = len(run.weight_names)
+    weights = parse_lines(
+        source,
+        [" ".join(record.weights) for record in records],
+        range(width),
+        event_of_line([1] * len(records), run.events),
+    )
+    named = zip(run.weight_names, weights.T, strict=True) if width > 1 else ()
+    run.events += len(records)
+    pdg_id = table[:, 0].astype(np.int32)
+    return Events(
+        counts=np.bincount(owners, minlength=len(records)),
+        pdg_id=pdg_id,
+        charge=charge_of(pdg_id),
+        momenta_gev=table[:, 1:4],
+        mass_gev=np.maximum(table[:, 4], 0),
+        columns={
+            "event": np.array([record.number for record in records]),
+            "weight": weights[:, run.nominal],
+            **{NAMED_WEIGHT_PREFIX + name: column for name, column in named},
+        },
+    )
+
+
+def _read_record(run: Run, block: str) -> Record:
+    """One event's text, from after its `E `."""
+    first, *lines = block.split("\n")
+    head = first.split()
+    particles = [line for line in lines if line[:1] == "P"]
+    record = Record(int(head[0]), [], particles)
+    if run.version == 2:
+        vertices = [line.split(None, 9) for line in lines if line[:1] == "V"]
+        declared = int(head[7]) + sum([int(cells[7]) + int(cells[8]) for cells in vertices])
+        found = len(vertices) + len(particles)
+        start = 12 + int(head[10])  # after the random-number states
+        record.weights = head[start : start + int(head[start - 1])]
+    else:
+        declared, found = int(head[2]), len(particles)
+    if declared != found:
+        raise ValueError(f"it declares {declared} entries and has {found}")
+    for line in lines:
+        key = line[:1]
+        if key in ("P", "V"):
+            break
+        if key == "U":
+            record.gev_per_unit = GEV_PER_UNIT[line.split()[1].upper()]
+        elif key == "W":
+            record.weights = line.split()[1:]
+        elif key == "N":
+            run.weight_names = re.findall(r'"([^"]*)"', line)
+        elif key == "C":
+            run.cross_sections = line.split()[1:3]
+        elif line.startswith("A 0 GenCrossSection"):
+            cells = line.split()
+            run.cross_sections = cells[3:5] + cells[7:]  # between are counts of events
+    record.weights = record.weights or ["1"]
+    run.weight_names = run.weight_names or [str(n + 1) for n in range(len(record.weights))]
+    if len(record.weights) != len(run.weight_names):
+        raise ValueError(f"it has {len(record.weights)} weights, not {len(run.weight_names)}")
+    return record
+
+
+def _cross_section_pb(source: Source, run: Run) -> float | None:
+    """The generator's running estimate, as it stood at the last event."""
+    cells = run.cross_sections[2 * run.nominal :] or run.cross_sections or ["0"]
+    value = parse_lines(source, cells[:1], (0,), lambda _: "last cross section").item()
+    is_placeholder = value == 1 or not 0 < value < np.inf
+    return None if is_placeholder else float(value)
