@@ -11,8 +11,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from offaxis.events.readers.reading import read_file
+from offaxis.events.readers.source import Source
 from offaxis.events.store import read_events
-from offaxis.events.table import PHOTON
+from offaxis.events.table import MISSING, PHOTON
+from offaxis.simulate.madgraph.delphes import run_delphes
 from offaxis.simulate.madgraph.programs import install_program
 from support import ROOT, run_workflow
 
@@ -138,3 +141,29 @@ def test_the_worked_example_gives_limits(tmp_path):
     limits = pd.read_csv(tmp_path / "results/triphoton/limits.csv")
     assert set(limits.operator) == {"T0", "T8"}
     assert ((limits.lower < 0) & (limits.upper > 0)).all()
+
+
+def test_reweighting_with_polarised_beams_gives_the_polarised_terms(tmp_path):
+    madgraph = {"scan": "reweight", "run_card": {"polbeam1": 80, "polbeam2": -80}}
+    config = madgraph_config(madgraph, operators=["T8"], events={"training": 1000, "scan": 8000})
+    run_workflow(tmp_path, config, TABLE)
+    row = generator_rows(tmp_path).loc["T8"]
+    for term, expected in (("sm_fb", 2.81), ("quadratic_fb_tev8", 742)):
+        assert row[term] == pytest.approx(expected, abs=3 * row[f"{term}_error"] + 0.01 * expected)
+
+
+def test_the_shipped_card_measures_events_with_a_stable_w(tmp_path):
+    particles = [(24, 300, 0, 80.4), (-24, -100, 200, 80.4), (11, -200, -200, 0)]
+    lines = "".join(
+        f"{code} 1 0 0 0 0 {px} {py} 50 {np.linalg.norm([px, py, 50, mass])} {mass} 0 9\n"
+        for code, px, py, mass in particles
+    )
+    events = f"<event>\n3 1 1 91 0.0078 0.118\n{lines}</event>\n" * 200
+    lhe, root = tmp_path / "events.lhe.gz", tmp_path / "events.root"
+    lhe.write_bytes(gzip.compress(f"<LesHouchesEvents>\n{events}</LesHouchesEvents>\n".encode()))
+    delphes = install_program("delphes", ROOT / "envs/delphes.yaml")
+    run_delphes(delphes, ROOT / "workflow/resources/delphes_card.tcl", lhe, 1, root)
+    (seen,) = read_file(Source(root))
+    missing = np.linalg.norm(seen.momenta_gev[seen.pdg_id == MISSING], axis=1)
+    assert len(missing) == 200 and 0 < missing.mean() < 40
+    assert seen.charge[seen.pdg_id == 11].sum() == pytest.approx(-0.95 * 200, abs=10)

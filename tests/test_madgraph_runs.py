@@ -1,5 +1,6 @@
 """Cards, the plan of runs and the handling of failures; none of it needs the real programs."""
 
+import os
 import tarfile
 from collections import defaultdict
 
@@ -15,7 +16,13 @@ from offaxis.pipeline.study import Study
 from offaxis.simulate.madgraph import cards
 from offaxis.simulate.madgraph.delphes import run_delphes
 from offaxis.simulate.madgraph.madevent import Run, generate_events
-from offaxis.simulate.madgraph.programs import Program, installed_program, users_program
+from offaxis.simulate.madgraph.polarised import beam_polarisations, with_polarisation
+from offaxis.simulate.madgraph.programs import (
+    Program,
+    find_program,
+    installed_program,
+    users_program,
+)
 from offaxis.simulate.madgraph.table import require_parabolas
 from support import ROOT
 
@@ -221,3 +228,47 @@ def test_looking_for_a_program_installs_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("OFFAXIS_CACHE", str(tmp_path))
     assert installed_program("delphes", ROOT / "envs" / "delphes.yaml") is None
     assert not list(tmp_path.iterdir())
+
+
+def test_madgraph_gets_the_users_python_and_not_the_virtual_environments(tmp_path, monkeypatch):
+    ours, theirs = (script(tmp_path / x / "bin/python3", f"echo {x}") for x in ("venv", "system"))
+    (tmp_path / "venv/pyvenv.cfg").touch()
+    script(tmp_path / "MG5/bin/mg5_aMC", "python3")
+    monkeypatch.setenv("PATH", f"{ours.parent}{os.pathsep}{theirs.parent}")
+
+    def interpreter():
+        program = find_program("madgraph", str(tmp_path / "MG5"), "")
+        return program.run([program.executable], tmp_path)[1].strip()
+
+    assert interpreter() == "system"
+    script(theirs, "exit 1")  # it lacks six
+    assert interpreter() == "venv"
+    script(ours, "exit 1")
+    with pytest.raises(InputError, match="needs a python3 with the package six"):
+        interpreter()
+
+
+@pytest.mark.parametrize("given", ["", "MG5_aMC", "MG5_aMC/bin/mg5_aMC", "bin/mg5_aMC"])
+def test_madgraph_from_conda_runs_in_its_environment_by_any_path(tmp_path, given):
+    executable = script(tmp_path / "MG5_aMC/bin/mg5_aMC", "")
+    (tmp_path / "conda-meta").mkdir()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/mg5_aMC").symlink_to(executable)
+    assert users_program("madgraph", tmp_path / given).environment == tmp_path.resolve()
+
+
+@pytest.mark.parametrize(
+    "call", ["T=M0_MATRIX(P ,NHEL(1,IHEL),JC(1))", "CALL M0_MATRIX(P ,NHEL(1,IHEL),JC(1), T)"]
+)
+def test_reweighting_takes_each_polarisation_once(call):
+    plain = f"          {call}\n          ANS=ANS+T\n"
+    polarisations = beam_polarisations({"PolBeam1": 80, "polbeam2": "-30"})
+    polarised = with_polarisation(with_polarisation(plain, (0.5, 0)), polarisations)
+    assert polarised.split()[-3:] == [
+        "T=T*(1D0+(0.800000000D0)*NHEL(1,IHEL))",
+        "T=T*(1D0+(-0.300000000D0)*NHEL(2,IHEL))",
+        "ANS=ANS+T",
+    ]
+    assert with_polarisation(polarised, (0, 0)) == plain
+    with pytest.raises(InputError, match="cannot reweight with polarised beams"):
+        with_polarisation("          ANS=ANS+T\n", polarisations)

@@ -1,12 +1,14 @@
-# A muon-collider detector for photons, muons and missing momentum.
+# A muon-collider detector for photons, electrons, muons and missing momentum.
 #
 # The photon figures are those of Delphes's own muon-collider card. That card cannot run on an
 # event without tracks, so the calorimeter here is the module Calorimeter, not SimpleCalorimeter.
-# The muon resolution is a simple form of the size that the card has in the barrel.
+# The muon and hadron resolutions are simple forms of the size that the card has in the barrel.
+# Electrons have the card's tracking efficiency, and their energy from the calorimeter.
 
 set ExecutionPath {
   Propagator MuonTracking MuonSmearing Tracks Calorimeter Visible
-  PhotonEfficiency PhotonIsolation MuonIsolation MissingET TreeWriter
+  PhotonEfficiency PhotonIsolation ElectronFilter ElectronEfficiency ElectronIsolation
+  MuonIsolation MissingET TreeWriter
 }
 
 module ParticlePropagator Propagator {
@@ -64,7 +66,8 @@ module Calorimeter Calorimeter {
     sqrt((0.01 * energy)^2 + energy * (0.156^2 * (abs(eta) <= 0.78)
       + 0.175^2 * (abs(eta) > 0.78 && abs(eta) <= 0.83) + 0.151^2 * (abs(eta) > 0.83)))
   }
-  set HCalResolutionFormula { 0.0 }
+  # A resolution of 0 would make the energy of a charged hadron, or of a stable W, NaN.
+  set HCalResolutionFormula { sqrt(1.25^2 + 0.32^2 * energy + (0.05 * energy)^2) }
 }
 
 module Merger Visible {
@@ -91,6 +94,31 @@ module Isolation PhotonIsolation {
   set PTRatioMax 0.2
 }
 
+module PdgCodeFilter ElectronFilter {
+  set InputArray Calorimeter/eflowTracks
+  set OutputArray electrons
+  set Invert true
+  add PdgCode {11}
+  add PdgCode {-11}
+}
+
+module Efficiency ElectronEfficiency {
+  set InputArray ElectronFilter/electrons
+  set OutputArray electrons
+  set EfficiencyFormula {
+    (energy >= 2.0) * (0.95 * (abs(eta) <= 2.0) + 0.85 * (abs(eta) > 2.0 && abs(eta) < 2.5))
+  }
+}
+
+module Isolation ElectronIsolation {
+  set CandidateInputArray ElectronEfficiency/electrons
+  set IsolationInputArray Visible/particles
+  set OutputArray electrons
+  set DeltaRMax 0.1
+  set PTMin 0.5
+  set PTRatioMax 0.2
+}
+
 module Isolation MuonIsolation {
   set CandidateInputArray MuonSmearing/muons
   set IsolationInputArray Visible/particles
@@ -107,6 +135,7 @@ module Merger MissingET {
 
 module TreeWriter TreeWriter {
   add Branch PhotonIsolation/photons Photon Photon
+  add Branch ElectronIsolation/electrons Electron Electron
   add Branch MuonIsolation/muons Muon Muon
   add Branch MissingET/momentum MissingET MissingET
 }

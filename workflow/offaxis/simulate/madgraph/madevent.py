@@ -16,6 +16,7 @@ from typing import Any
 
 from offaxis.errors import InputError
 from offaxis.simulate.madgraph import cards
+from offaxis.simulate.madgraph.polarised import beam_polarisations, polarise_reweighting
 from offaxis.simulate.madgraph.programs import Program, failure, scratch_folder
 
 log = logging.getLogger("offaxis")
@@ -64,6 +65,7 @@ def compile_process(
             configuration.write(ONE_CORE)
 
         _launch(madgraph, process, trial, "trial")
+        polarise_reweighting(madgraph, process, beam_polarisations(trial.run_card))
         with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
             tar.add(process, "process", filter=_unless_left_over)
 
@@ -99,6 +101,7 @@ def _launch(madgraph: Program, process: Path, run: Run, name: str) -> Path:
 
     if run.reweight_to:
         log.info("reweighting to %d points", len(run.reweight_to))
+        polarise_reweighting(madgraph, process, beam_polarisations(run.run_card))
         card = folder / "reweight_card.dat"
         card.write_text(
             f"change rwgt_dir {process}\n{cards.reweight_card(parameters, run.reweight_to)}"

@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +34,14 @@ FORTRAN_FLAGS = "-w -fPIC -std=legacy"  # gfortran 15 refuses MadGraph's format 
 @dataclass(frozen=True)
 class Program:
     executable: Path
-    environment: Path | None = None  # the conda environment that holds it, if it is ours
+    environment: Path | None = None  # the conda environment that holds it, if there is one
+    search_path: str | None = None  # the PATH to run it with, if not the shell's
 
     def run(self, command: Sequence[str | Path], folder: Path) -> tuple[int, str]:
         """The exit status and the output of a command in this program's environment."""
         variables = {**os.environ, **REPEATABLE}
+        if self.search_path:
+            variables["PATH"] = self.search_path
         if self.environment:
             variables = {name: text for name, text in variables.items() if name not in INTERFERING}
             variables["PATH"] = f"{self.environment / 'bin'}{os.pathsep}{variables['PATH']}"
@@ -76,8 +79,31 @@ def scratch_folder() -> Iterator[Path]:
 
 def find_program(name: str, path: str | None, environment_path: str) -> Program:
     """The user's own installation at `path`, or else ours, which is made on first use."""
-    return (
-        users_program(name, Path(path)) if path else install_program(name, Path(environment_path))
+    if not path:
+        return install_program(name, Path(environment_path))
+    program = users_program(name, Path(path))
+    if name == "madgraph" and not program.environment:
+        return replace(program, search_path=_path_for_madgraph(program))
+    return program
+
+
+def _path_for_madgraph(madgraph: Program) -> str:
+    """MadGraph starts with the first python3 on PATH, which under a virtual environment is ours.
+
+    The user's own Python comes first, since that is the one that their MadGraph works with.
+    """
+    folders = os.environ["PATH"].split(os.pathsep)
+    outside = [folder for folder in folders if not (Path(folder).parent / "pyvenv.cfg").exists()]
+    for search_path in (os.pathsep.join(outside), os.environ["PATH"]):
+        python = shutil.which("python3", path=search_path)
+        if (
+            python
+            and subprocess.run([python, "-c", "import six"], capture_output=True).returncode == 0
+        ):
+            return search_path
+    raise InputError(
+        f"{madgraph.executable} needs a python3 with the package six, and PATH has none. Install "
+        "six for the Python that MadGraph runs with, or set madgraph.madgraph_path to null."
     )
 
 
@@ -86,9 +112,10 @@ def users_program(name: str, path: Path) -> Program:
     executable = EXECUTABLES[name]
     for candidate in (path, path / executable, path / "bin" / executable):
         if candidate.is_file() and os.access(candidate, os.X_OK):
-            environment = candidate.absolute().parents[1]
-            is_conda = (environment / "conda-meta").is_dir()
-            return Program(candidate.absolute(), environment if is_conda else None)
+            # Conda keeps MadGraph in ENVIRONMENT/MG5_aMC/bin, with a link in ENVIRONMENT/bin.
+            nearby = candidate.resolve().parents[1:3]
+            conda = (folder for folder in nearby if (folder / "conda-meta").is_dir())
+            return Program(candidate.absolute(), next(conda, None))
     raise InputError(
         f"{path} is not the executable {executable} and does not hold it. Correct "
         f"madgraph.{name}_path, or set it to null to install the program from conda-forge."
