@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.events.kinematics import invariant_mass, to_rest_frame
 from offaxis.events.table import Events
 from offaxis.search import topology as topo
 
@@ -89,12 +90,6 @@ def groups(codes: Array) -> Iterator[tuple[int, Array]]:
             yield int(codes[rows[0]]), rows
 
 
-def invariant_mass(four_momenta: Array) -> Array:
-    """Of (4, ...) in the order E, px, py, pz."""
-    energy, px, py, pz = four_momenta
-    return np.sqrt(np.maximum(energy**2 - px**2 - py**2 - pz**2, 0))
-
-
 def event_masses_gev(tracks: Events) -> Array:
     sums = [np.bincount(tracks.event_index, x, len(tracks)) for x in tracks.four_momenta_gev.T]
     return invariant_mass(np.array(sums))
@@ -168,6 +163,5 @@ def _describe_alike(
 
 def _abs_cos_theta_star(track: Array, total: Array, mass: Array) -> Array:
     """The track's angle to the z axis in the rest frame of the event."""
-    energy = (track[0] * total[0] - (track[1:] * total[1:]).sum(axis=0)) / mass
-    at_rest = track[1:] - total[1:] * (track[0] + energy) / (total[0] + mass)
+    at_rest = to_rest_frame(track, total, mass)[1:]
     return np.abs(at_rest[2]) / np.maximum(np.linalg.norm(at_rest, axis=0), 1e-12)

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.events.kinematics import boost
 from offaxis.events.track_species import TRACKS
 
 Decays: TypeAlias = Mapping[str, Mapping[str, Any]]
@@ -66,13 +67,6 @@ def phase_space(
         momenta.append(boost(at_rest, parent, systems[last]))
         parent = parent - momenta[-1]
     return [parent, *reversed(momenta)]
-
-
-def boost(at_rest: Array, parent: Array, mass_gev: Array) -> Array:
-    """From the parent's rest frame to the frame in which it has the given four-momentum."""
-    energy = np.einsum("ij,ij->j", at_rest, parent) / mass_gev
-    share = (at_rest[0] + energy) / (parent[0] + mass_gev)
-    return np.vstack([energy, at_rest[1:] + share * parent[1:]])
 
 
 def _breakup_momentum(mass: Array, first: Array, second: Array) -> Array:
