@@ -1,7 +1,7 @@
-"""A UFO model: electrons, muons, the photon and the Z, with the neutral vertices of O_T0 to O_T9.
+"""A UFO model: the Standard Model in unitary gauge, and the operators O_T0 to O_T9.
 
-It has no W, Higgs boson, neutrino or quark. At tree level that loses nothing in mu+ mu- -> photons
-with at most one Z. The coefficients FT0 ... FT9 are in GeV^-4 and have the coupling order NP.
+The coefficients FT0 ... FT9 are in GeV^-4 and have the coupling order NP. Their vertices have up to
+six bosons. Quarks do not mix, and only the tau, b and t have masses.
 """
 
 import coupling_orders

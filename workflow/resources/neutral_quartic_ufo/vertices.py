@@ -1,57 +1,110 @@
-"""The vertices, derived from the operators with W3 = sw A + cw Z and B = cw A - sw Z."""
+"""All vertices, with the covariant derivative d - i g A and every momentum incoming."""
 
-from collections import Counter, defaultdict
-from itertools import permutations
+from collections.abc import Iterator, Sequence
 
 from couplings import coupling
-from lorentz import LEFT, PAIRS, RIGHT, TRACES, VECTOR
-from object_library import Record
-from particles import PARTICLES
+from gauge_fields import KINETIC, OPERATORS, Term, gauge_vertex
+from lorentz import structure
+from object_library import Lorentz, Record
+from particles import DOUBLETS, PARTICLES
 
-# The neutral part of each operator is (X1.X2)(X3.X4) or tr(X1 X2 X3 X4), with a factor 1/2 for
-# each SU(2) trace.
-OPERATORS = {
-    "FT0": (0.25, "pairs", "WWWW"),
-    "FT1": (0.25, "pairs", "WWWW"),
-    "FT2": (0.25, "trace", "WWWW"),
-    "FT5": (0.5, "pairs", "WWBB"),
-    "FT6": (0.5, "pairs", "WBWB"),
-    "FT7": (0.5, "trace", "WWBB"),
-    "FT8": (1.0, "pairs", "BBBB"),
-    "FT9": (1.0, "trace", "BBBB"),
-}
-MIXING = {("W", "a"): "sw", ("W", "Z"): "cw", ("B", "a"): "cw", ("B", "Z"): "(-sw)"}
+MOST_BOSONS = 6  # at a vertex of an operator; more would need six bosons in the final state
+VECTOR = structure("FFV", "Gamma(3,2,1)")
+LEFT = structure("FFV", "Gamma(3,2,-1)*ProjM(-1,1)")
+RIGHT = structure("FFV", "Gamma(3,2,-1)*ProjP(-1,1)")
+all_vertices: list[Record] = []
 
 
-def vertex(names: list[str], values: dict[Record, str], order: str) -> Record:
-    return Record(
-        name="V_" + "_".join(names),
-        particles=[PARTICLES[name] for name in names],
-        color=["1"],
-        lorentz=list(values),
-        couplings={(0, i): coupling(value, order) for i, value in enumerate(values.values())},
+def add(names: Sequence[str], values: dict[Lorentz, str], colour: str = "1", **orders: int) -> None:
+    couplings = {(0, i): coupling(value, **orders) for i, value in enumerate(values.values())}
+    if couplings:
+        _add(names, [colour], list(values), couplings)
+
+
+def _add(
+    names: Sequence[str],
+    colours: list[str],
+    structures: list[Lorentz],
+    couplings: dict[tuple[int, int], Record],
+) -> None:
+    all_vertices.append(
+        Record(
+            name=f"V_{len(all_vertices) + 1}",
+            particles=[PARTICLES[name] for name in names],
+            color=colours,
+            lorentz=structures,
+            couplings=couplings,
+        )
     )
 
 
-def quartic_vertex(bosons: list[str]) -> Record:
-    """Sum over the 24 ways to give the four legs to an operator's four fields."""
-    terms: dict[Record, Counter[str]] = defaultdict(Counter)
-    for coefficient, (factor, shape, fields) in OPERATORS.items():
-        for legs in permutations((1, 2, 3, 4)):
-            place = legs.index(1)
-            structure = PAIRS[legs[place ^ 1]] if shape == "pairs" else TRACES[legs[place ^ 2]]
-            mixing = [MIXING[x, bosons[leg - 1]] for x, leg in zip(fields, legs, strict=True)]
-            terms[structure]["*".join([str(factor), coefficient, *sorted(mixing)])] += 1
-    values = {
-        structure: " + ".join(f"{times}*{term}" for term, times in sorted(counted.items()))
-        for structure, counted in terms.items()
-    }
-    return vertex(bosons, values, "NP")
+def boson_sets(size: int) -> Iterator[list[str]]:
+    for pairs in range(size // 2 + 1):
+        neutral = size - 2 * pairs
+        for photons in range(neutral, -1, -1):
+            yield ["a"] * photons + ["Z"] * (neutral - photons) + ["W-"] * pairs + ["W+"] * pairs
 
 
-all_vertices = [quartic_vertex(["a"] * (4 - z) + ["Z"] * z) for z in range(5)]
-for lepton in (["e+", "e-"], ["mu+", "mu-"]):
-    all_vertices += [
-        vertex([*lepton, "a"], {VECTOR: "-ee"}, "QED"),
-        vertex([*lepton, "Z"], {LEFT: "ee*(sw2 - 0.5)/(sw*cw)", RIGHT: "ee*sw/cw"}, "QED"),
-    ]
+def add_bosons(bosons: list[str], terms: list[Term], **orders: int) -> None:
+    formulas = gauge_vertex(terms, bosons)
+    values = {structure("V" * len(bosons), formula): value for formula, value in formulas.items()}
+    add(bosons, values, **orders)
+
+
+def add_electroweak_bosons() -> None:
+    for size in (3, 4):
+        for bosons in boson_sets(size):
+            add_bosons(bosons, [KINETIC], QED=size - 2)
+    for size in range(4, MOST_BOSONS + 1):
+        for bosons in boson_sets(size):
+            add_bosons(bosons, OPERATORS, NP=1, QED=size - 4)
+
+
+def add_higgs() -> None:
+    for pair, mass in ((["W-", "W+"], "MW"), (["Z", "Z"], "MZ")):
+        add([*pair, "H"], {structure("VVS", "Metric(1,2)"): f"2*{mass}**2/vev"}, QED=1)
+        add([*pair, "H", "H"], {structure("VVSS", "Metric(1,2)"): f"2*{mass}**2/vev**2"}, QED=2)
+    add(["H"] * 3, {structure("SSS", "1"): "-3*MH**2/vev"}, QED=1)
+    add(["H"] * 4, {structure("SSSS", "1"): "-3*MH**2/vev**2"}, QED=2)
+
+
+def add_fermion(name: str, partner: str, isospin: float) -> None:
+    fermion = PARTICLES[name]
+    pair, charge = [fermion.antiname, name], f"({round(3 * fermion.charge)}./3.)"
+    colour = "Identity(1,2)" if fermion.color == 3 else "1"
+    z_couplings = {LEFT: f"gw/cw*({isospin} - {charge}*sw2)"}
+    if fermion.charge:
+        z_couplings[RIGHT] = f"-gw/cw*{charge}*sw2"
+        add([*pair, "a"], {VECTOR: f"{charge}*ee"}, colour, QED=1)
+    add([*pair, "Z"], z_couplings, colour, QED=1)
+    w_boson = "W+" if isospin > 0 else "W-"
+    add([fermion.antiname, partner, w_boson], {LEFT: "gw/cmath.sqrt(2)"}, colour, QED=1)
+    if fermion.mass.name != "ZERO":
+        yukawa = {structure("FFS", "Identity(2,1)"): f"-{fermion.mass.name}/vev"}
+        add([*pair, "H"], yukawa, colour, QED=1)
+    if fermion.color == 3:
+        add([*pair, "g"], {VECTOR: "G"}, "T(3,2,1)", QCD=1)
+
+
+def add_gluons() -> None:
+    cyclic = [(1, 2, 3), (2, 3, 1), (3, 1, 2)]
+    triple = " + ".join(f"Metric({i},{j})*(P({k},{i}) - P({k},{j}))" for i, j, k in cyclic)
+    add(["g"] * 3, {structure("VVV", triple): "complex(0,1)*G"}, "f(1,2,3)", QCD=1)
+    splits = [(2, 3, 4), (3, 2, 4), (4, 2, 3)]
+    _add(
+        ["g"] * 4,
+        [f"f(-1,1,{j})*f({k},{m},-1)" for j, k, m in splits],
+        [
+            structure("VVVV", f"Metric(1,{m})*Metric({j},{k}) - Metric(1,{k})*Metric({j},{m})")
+            for j, k, m in splits
+        ],
+        {(i, i): coupling("G**2", QCD=2) for i in range(3)},
+    )
+
+
+add_electroweak_bosons()
+add_higgs()
+add_gluons()
+for upper, lower in DOUBLETS:
+    add_fermion(upper, lower, 0.5)
+    add_fermion(lower, upper, -0.5)
