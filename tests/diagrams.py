@@ -58,7 +58,7 @@ def polarisations(k):
     return [np.concatenate([[0], e / np.linalg.norm(e)]) for e in (first, second)]
 
 
-def squared_amplitude(photons_tev, coefficients):
+def squared_amplitude(photons_tev, coefficients, chirality_weights=(1, 1)):
     """|M|^2 in TeV^-2, averaged over spins, for three (E, px, py, pz) and f in TeV^-4."""
     total = photons_tev.sum(axis=0)
     beam, s = total[0] / 2 * np.array([1.0, 0, 0, 1]), total[0] ** 2
@@ -85,5 +85,5 @@ def squared_amplitude(photons_tev, coefficients):
                 for k, e in zip(photons_tev, epsilon, strict=True)
             ]
             amplitude += 1j * vertex(coefficients, [*fields, off_shell * strength(-total, current)])
-            result += abs(amplitude) ** 2 / 4
+            result += chirality_weights[isospin == 0] * abs(amplitude) ** 2 / 4
     return result

@@ -1,4 +1,4 @@
-"""The response of a muon-collider calorimeter to photons."""
+"""The response of a muon-collider detector to photons, electrons and muons."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.events.kinematics import NEUTRINOS, delta_r_squared, to_cartesian, to_collider
-from offaxis.events.table import PHOTON, Events
+from offaxis.events.table import KINDS, PHOTON, Events
 
 Bands = Sequence[Sequence[float]]
 
@@ -25,14 +25,23 @@ class Detector:
     min_energy_gev: float
     isolation_delta_r: float
     isolation_max_ratio: float
+    electron_efficiency: Bands = ((2.0, 0.95), (2.5, 0.85))  # the calorimeter measures them
+    muon_efficiency: Bands = ((2.0, 0.99), (2.5, 0.95))
+    muon_resolution: Sequence[float] = (0.006, 1e-5)  # sigma / pT = a (+) b pT, with pT in GeV
 
     def measure(
-        self, pt_gev: Array, eta: Array, phi: Array, rng: np.random.Generator
+        self, pt_gev: Array, eta: Array, phi: Array, rng: np.random.Generator, code: int = PHOTON
     ) -> tuple[Array, Array]:
-        """The measured (photons, 3) momenta of isolated photons, and which of them are seen."""
+        """The measured (n, 3) momenta of isolated particles of one kind, and which are seen."""
+        bands = self._efficiencies[code]
         abs_eta = np.abs(eta)
+        (efficiency,) = _look_up(bands, abs_eta)
+        if code == KINDS["muon"]:
+            pt_gev = pt_gev * np.exp(self._muon_spread(pt_gev) * rng.standard_normal(len(eta)))
+            seen = (rng.random(len(eta)) < efficiency) & (abs_eta < bands[-1][0])
+            seen &= pt_gev * np.cosh(eta) >= self.min_energy_gev
+            return to_cartesian(pt_gev, eta, phi), seen
         (stochastic,) = _look_up(self.stochastic_term, abs_eta)
-        (efficiency,) = _look_up(self.efficiency, abs_eta)
         eta_width, phi_width = _look_up(self.towers, abs_eta)
         phi_width *= math.pi / 180
 
@@ -43,34 +52,77 @@ class Detector:
         eta = (np.floor(eta / eta_width) + uniform[0]) * eta_width
         phi = (np.floor(phi / phi_width) + uniform[1]) * phi_width
         seen = (uniform[2] < efficiency) & (energy >= self.min_energy_gev)
-        seen &= abs_eta < self.efficiency[-1][0]
+        seen &= abs_eta < bands[-1][0]
         return to_cartesian(energy / np.cosh(eta), eta, phi), seen
 
     def reconstruct(self, events: Events, rng: np.random.Generator) -> Events:
-        """Measure the photons of generator-level events. Other particles pass unchanged."""
-        pt, eta, phi = to_collider(events.momenta_gev)
-        is_photon = events.pdg_id == PHOTON
-        # Photons far too soft to be seen still count against the isolation of others.
-        hard = events.four_momenta_gev[:, 0] > self.min_energy_gev / 2
-        photons = np.flatnonzero(is_photon & hard & (np.abs(eta) < self.efficiency[-1][0]))
-        momenta, keep = events.momenta_gev.copy(), ~is_photon
-        momenta[photons], seen = self.measure(pt[photons], eta[photons], phi[photons], rng)
+        """What is seen of generator-level events, whose recoil is then the missing momentum.
 
-        visible_pt = np.where(np.isin(np.abs(events.pdg_id), NEUTRINOS), 0, pt)
-        owner = events.event_index[photons]
+        Neutrinos are dropped. Particles other than photons, electrons and muons pass unchanged.
+        """
+        pt, eta, phi = to_collider(events.momenta_gev)
+        codes = np.abs(events.pdg_id)
+        is_visible = ~np.isin(codes, NEUTRINOS)
+        # Particles far too soft to be seen still count against the isolation of others.
+        hard = events.four_momenta_gev[:, 0] > self.min_energy_gev / 2
+        momenta, keep = events.momenta_gev.copy(), is_visible.copy()
+        for code, bands in self._efficiencies.items():
+            keep[codes == code] = False
+            found = np.flatnonzero((codes == code) & hard & (np.abs(eta) < bands[-1][0]))
+            momenta[found], seen = self.measure(pt[found], eta[found], phi[found], rng, code)
+            cone_pt = self._cone_pt(events, found, is_visible * pt, eta, phi)
+            keep[found] = seen & (cone_pt <= self.isolation_max_ratio * pt[found])
+        return replace(events, momenta_gev=momenta).keep_particles(keep)
+
+    def true_bounds(self, code: int, min_pt_gev: float, max_abs_eta: float) -> tuple[float, float]:
+        """The true pT and |eta| that hold all that can be measured within these bounds.
+
+        The margin in pT is four standard deviations, and 3% for shifts of the energy scale.
+        """
+        if code == KINDS["muon"]:
+            spread = float(self._muon_spread(np.array(min_pt_gev)))
+        else:
+            stochastic = max(band[1] for band in self.stochastic_term)
+            spread = math.hypot(self.constant_term, stochastic / math.sqrt(max(min_pt_gev, 1)))
+        pt_gev = min_pt_gev * max(0.97 - 4 * spread - self._tower / 2, 0.3)
+        acceptance = self._efficiencies[code][-1][0]
+        abs_eta = acceptance if max_abs_eta >= acceptance else max_abs_eta + self._tower
+        return round(pt_gev, 3), round(abs_eta, 3)
+
+    def true_delta_r(self, min_delta_r: float) -> float:
+        return round(max(min_delta_r - 2 * self._tower, 0), 3)
+
+    @property
+    def _tower(self) -> float:
+        return max(math.hypot(eta, math.radians(phi)) for _, eta, phi in self.towers)
+
+    @property
+    def _efficiencies(self) -> dict[int, Bands]:
+        return {
+            PHOTON: self.efficiency,
+            KINDS["electron"]: self.electron_efficiency,
+            KINDS["muon"]: self.muon_efficiency,
+        }
+
+    def _muon_spread(self, pt_gev: Array) -> Array:
+        constant, per_gev = self.muon_resolution
+        return np.hypot(constant, per_gev * pt_gev)
+
+    def _cone_pt(self, events: Events, rows: Array, pt: Array, eta: Array, phi: Array) -> Array:
+        """The pT of the other particles around each of `rows`."""
+        owner = events.event_index[rows]
         first, counts = events.offsets[owner], events.counts[owner]
-        cone_pt = np.zeros(len(photons))
+        cone_pt = np.zeros(len(rows))
         for slot in range(counts.max(initial=0)):
             other = first + np.minimum(slot, counts - 1)
-            distance = delta_r_squared(eta[photons] - eta[other], phi[photons] - phi[other])
-            close = (slot < counts) & (other != photons) & (distance < self.isolation_delta_r**2)
-            cone_pt += close * visible_pt[other]
-        keep[photons] = seen & (cone_pt <= self.isolation_max_ratio * pt[photons])
-        return replace(events, momenta_gev=momenta).keep_particles(keep)
+            distance = delta_r_squared(eta[rows] - eta[other], phi[rows] - phi[other])
+            close = (slot < counts) & (other != rows) & (distance < self.isolation_delta_r**2)
+            cone_pt += close * pt[other]
+        return cone_pt
 
 
 def _look_up(bands: Bands, abs_eta: Array) -> list[Array]:
-    """The values of each photon's band. Sums of steps are much faster than indexing."""
+    """The values of each particle's band. Sums of steps are much faster than indexing."""
     values = [np.full_like(abs_eta, value) for value in bands[0][1:]]
     for inner, outer in pairwise(bands):
         beyond = (abs_eta >= inner[0]).astype(abs_eta.dtype)

@@ -30,19 +30,24 @@ def require_process_line(line: str) -> None:
         )
 
 
-def process_card(model: str, processes: Sequence[str], folder: str) -> str:
-    for line in processes:
-        require_process_line(line)
-    commands = [
+def import_commands(model: str) -> list[str]:
+    return [
         "set auto_update 0 --no_save",
         "set automatic_html_opening False --no_save",
         "set auto_convert_model True --no_save",
         f"import model {model}",
-        f"generate {processes[0]}",
-        *(f"add process {line}" for line in processes[1:]),
-        f"output madevent {folder} -nojpeg",
     ]
-    return "\n".join(commands) + "\n"
+
+
+def generate_commands(processes: Sequence[str]) -> list[str]:
+    for line in processes:
+        require_process_line(line)
+    return [f"generate {processes[0]}", *(f"add process {line}" for line in processes[1:])]
+
+
+def process_card(model: str, processes: Sequence[str], folder: str) -> str:
+    commands = [*import_commands(model), *generate_commands(processes)]
+    return "\n".join([*commands, f"output madevent {folder} -nojpeg"]) + "\n"
 
 
 def edit_run_card(card: str, settings: Mapping[str, object]) -> str:
@@ -73,6 +78,12 @@ class ParameterCard:
                 name = entry["name"].lower()
                 self._entries[name] = index, "decay" if entry["decay"] else block, entry
 
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._entries
+
+    def value(self, name: str) -> float:
+        return float(self._find(name)[2]["value"])
+
     def text(self, values: Mapping[str, float]) -> str:
         lines = self._lines.copy()
         for name, value in values.items():
@@ -87,7 +98,7 @@ class ParameterCard:
     def require_no_stray_coefficients(
         self, scanned: Collection[str], given: Collection[str]
     ) -> None:
-        """Many models come with all coefficients switched on, which would spoil the SM."""
+        """A neighbour of the coefficients that SM vertices hold may or may not belong at zero."""
         blocks = {self._find(name)[1] for name in scanned}
         known = {name.lower() for name in [*scanned, *given]}
         stray = [

@@ -16,12 +16,12 @@ from typing import Any
 
 from offaxis.errors import InputError
 from offaxis.simulate.madgraph import cards
+from offaxis.simulate.madgraph.model import ModelCopy
 from offaxis.simulate.madgraph.polarised import beam_polarisations, polarise_reweighting
 from offaxis.simulate.madgraph.programs import Program, failure, scratch_folder
 
 log = logging.getLogger("offaxis")
 
-MODEL = "offaxis_model"
 ONE_CORE = (
     "\nrun_mode = 0\nnb_core = 1\nautomatic_html_opening = False\nnotification_center = False\n"
 )
@@ -46,23 +46,19 @@ def compile_process(
     archive: Path,
 ) -> None:
     """Build the process, and its library for reweighting, by a trial run of a few events."""
-    if not (model / "vertices.py").is_file():
-        raise InputError(f"{model} is not a UFO model. Give its folder as madgraph.model_path.")
-    if restriction and not (model / f"restrict_{restriction}.dat").is_file():
-        raise InputError(
-            f"{model} has no restrict_{restriction}.dat. Correct madgraph.restriction."
-        )
     with scratch_folder() as folder:
-        leftovers = shutil.ignore_patterns("*.pkl", "__pycache__", ".git")
-        shutil.copytree(model, folder / MODEL, ignore=leftovers, copy_function=shutil.copyfile)
-        name = f"./{MODEL}-{restriction}" if restriction else f"./{MODEL}"
-        (folder / "process.mg5").write_text(cards.process_card(name, processes, "process"))
+        copy = ModelCopy.make(madgraph, model, restriction, folder)
+        zeros = copy.zeros(trial.coefficients, trial.parameters)
+        (folder / "process.mg5").write_text(cards.process_card(copy.name, processes, "process"))
         _, output = madgraph.run([madgraph.executable, "process.mg5"], folder)
         process = folder / "process"
         if not (process / "SubProcesses" / "subproc.mg").exists() or "interrupted" in output:
             raise failure(f"MadGraph could not build {' and '.join(processes)}", output)
         with (process / "Cards" / "me5_configuration.txt").open("a") as configuration:
             configuration.write(ONE_CORE)
+        default = process / "Cards" / "param_card_default.dat"
+        card = cards.ParameterCard(default.read_text())
+        default.write_text(card.text({name: 0.0 for name in zeros if name in card}))
 
         _launch(madgraph, process, trial, "trial")
         polarise_reweighting(madgraph, process, beam_polarisations(trial.run_card))
@@ -81,7 +77,6 @@ def _launch(madgraph: Program, process: Path, run: Run, name: str) -> Path:
     """MadGraph exits with 0 after most failures, so a run is judged by its events."""
     folder = process / "Cards"
     parameters = cards.ParameterCard((folder / "param_card_default.dat").read_text())
-    parameters.require_no_stray_coefficients(run.coefficients, run.parameters)
     (folder / "param_card.dat").write_text(parameters.text({**run.parameters, **run.coefficients}))
     seed = 1 + run.seed % (cards.LARGEST_SEED - 1000)
     settings = {**run.run_card, "nevents": run.events, "iseed": seed, "python_seed": seed}

@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ class Program:
     environment: Path | None = None  # the conda environment that holds it, if there is one
     search_path: str | None = None  # the PATH to run it with, if not the shell's
 
-    def run(self, command: Sequence[str | Path], folder: Path) -> tuple[int, str]:
+    def run(
+        self, command: Sequence[str | Path], folder: Path, quiet: bool = False
+    ) -> tuple[int, str]:
         """The exit status and the output of a command in this program's environment."""
         variables = {**os.environ, **REPEATABLE}
         if self.search_path:
@@ -56,7 +59,8 @@ class Program:
             text=True,
             errors="replace",
         )
-        log.info("%s wrote:\n%s", Path(command[0]).name, run.stdout)
+        if not quiet:
+            log.info("%s wrote:\n%s", Path(command[0]).name, run.stdout)
         return run.returncode, run.stdout
 
 
@@ -65,7 +69,8 @@ def failure(problem: str, output: str) -> InputError:
     lines = [line for line in re.sub(r"\x1b\[[\d;]*m", "", output).splitlines() if line.strip()]
     complaints = (i for i, line in enumerate(lines) if re.search(r"error|zero result", line, re.I))
     start = next(complaints, max(len(lines) - 5, 0))
-    quoted = "".join(f"\n    {line[:300]}" for line in lines[start : start + 5])
+    said = takewhile(lambda line: not line.startswith("Traceback"), lines[start : start + 5])
+    quoted = "".join(f"\n    {line[:300]}" for line in said)
     return InputError(f"{problem}. The job's log has the whole output, including:{quoted}")
 
 

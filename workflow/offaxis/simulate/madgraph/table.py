@@ -13,6 +13,7 @@ from offaxis.events.readers.source import Source
 from offaxis.events.store import write_events
 from offaxis.events.table import MISSING, NAMED_WEIGHT_PREFIX, PHOTON, Events, concatenate
 from offaxis.simulate.madgraph.cards import weight_id
+from offaxis.simulate.madgraph.delphes import read_delphes
 
 WEIGHT_PRECISION = 1e-5  # MadGraph writes eight digits
 
@@ -31,12 +32,7 @@ def write_table(
     """
     generated, detected = Source(lhe), Source(root_file, needs=needs)
     truth = concatenate(list(read_file(generated)))
-    seen = concatenate(list(read_file(detected)))
-    if len(seen) != len(truth):
-        raise InputError(
-            f"Delphes wrote {len(seen)} of the {len(truth)} events of {lhe}. Remove MaxEvents and "
-            "SkipEvents from its card."
-        )
+    seen = read_delphes(detected, len(truth))
     columns = {"weight": truth.columns["weight"]}
     for index, point in enumerate(points):
         column = truth.columns[NAMED_WEIGHT_PREFIX + weight_id(index)]

@@ -1,7 +1,15 @@
 """Electroweak parameters, and how each operator O_T enters mu+ mu- -> 3 photons."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations_with_replacement
+from typing import TypeVar
+
+import numpy as np
+
+from offaxis.arrays import Array
+
+Number = TypeVar("Number", float, Array)
 
 ALPHA = 1 / 127.9
 FERMI_CONSTANT_PER_GEV2 = 1.16639e-5
@@ -33,31 +41,57 @@ OPERATORS = {
 }
 ALIASES = {"T1": "T0", "T6": "T5"}  # equal for neutral bosons
 BASIS = ("interference", "mixed_helicity", "equal_helicity")
+# With radiation the energy varies, and with it the Z's propagator P. Each term of BASIS is then
+# split into its parts with 1, Re P and |P|^2, from photon exchange, both, and Z exchange.
+EXCHANGES = ("photon", "both", "z")
+RADIATIVE_BASIS = tuple(
+    f"{name}_{exchange}"
+    for name in BASIS
+    for exchange in EXCHANGES
+    if (name, exchange) != ("interference", "z")
+)
+Terms = dict[str, dict[str, float]]
 
 
-def _chiral_couplings(operator: str, sqrt_s_tev: float) -> list[complex]:
-    """Photon plus Z exchange for left- and right-handed muons, times s^2 in TeV^4."""
-    photon, z = OPERATORS[operator][0]
-    s_gev2 = (1000 * sqrt_s_tev) ** 2
-    propagator = s_gev2 / complex(s_gev2 - Z_MASS_GEV**2, Z_MASS_GEV * Z_WIDTH_GEV)
-    return [
-        sqrt_s_tev**4 * (photon + z * propagator * (isospin - SW**2) / (SW * CW))
-        for isospin in (0.5, 0.0)
-    ]
+def _chiral_couplings(operator: str, sqrt_s_tev: float) -> list[tuple[float, float]]:
+    """Photon and Z exchange for left- and right-handed muons, times s^2 in TeV^4."""
+    photon, z = (sqrt_s_tev**4 * coupling for coupling in OPERATORS[operator][0])
+    return [(photon, z * (isospin - SW**2) / (SW * CW)) for isospin in (0.5, 0.0)]
 
 
-def terms(sqrt_s_tev: float) -> dict[str, dict[str, float]]:
-    """For each monomial in the coefficients f (TeV^-4), its factor on each of the BASIS terms."""
-    chiral = {name: _chiral_couplings(name, sqrt_s_tev) for name in OPERATORS}
-    table = {
-        name: {"interference": lorentz[0] * sum(chiral[name]).real / 2}
-        for name, (_, lorentz) in OPERATORS.items()
-    }
+def propagator_parts(s_gev2: Number) -> dict[str, Number]:
+    """For each of EXCHANGES, with P = s / (s - M^2 + i M Gamma)."""
+    denominator = (s_gev2 - Z_MASS_GEV**2) ** 2 + (Z_MASS_GEV * Z_WIDTH_GEV) ** 2
+    real, square = s_gev2 * (s_gev2 - Z_MASS_GEV**2) / denominator, s_gev2 * s_gev2 / denominator
+    return dict(zip(EXCHANGES, (s_gev2**0, real, square), strict=True))
+
+
+def radiative_terms(sqrt_s_tev: float, chirality_weights: Sequence[float] = (1, 1)) -> Terms:
+    """For each monomial in the coefficients f (TeV^-4), its factors on RADIATIVE_BASIS."""
+    chiral = {name: np.array(_chiral_couplings(name, sqrt_s_tev)) for name in OPERATORS}
+    weights = np.array(chirality_weights) / 2
+    table = {}
+    for name, (_, lorentz) in OPERATORS.items():
+        photon, z = (lorentz[0] * weights @ chiral[name]).tolist()
+        table[name] = {"interference_photon": photon, "interference_both": z}
     for a, b in combinations_with_replacement(OPERATORS, 2):
-        overlap = sum(x * y.conjugate() for x, y in zip(chiral[a], chiral[b], strict=True)).real
-        overlap *= 0.5 if a == b else 1.0
+        products = (1 if a == b else 2) * (weights * chiral[a].T) @ chiral[b]
+        overlaps = products[0, 0], products[0, 1] + products[1, 0], products[1, 1]
         table[f"{a}*{b}"] = {
-            name: overlap * x * y
+            f"{name}_{exchange}": float(overlap * x * y)
             for name, x, y in zip(BASIS[1:], OPERATORS[a][1], OPERATORS[b][1], strict=True)
+            for exchange, overlap in zip(EXCHANGES, overlaps, strict=True)
         }
+    return table
+
+
+def terms(sqrt_s_tev: float, chirality_weights: Sequence[float] = (1, 1)) -> Terms:
+    """The same at one energy, as factors on BASIS."""
+    parts = propagator_parts((1000.0 * sqrt_s_tev) ** 2)
+    table: Terms = {}
+    for monomial, factors in radiative_terms(sqrt_s_tev, chirality_weights).items():
+        table[monomial] = {}
+        for column, factor in factors.items():
+            name, _, exchange = column.rpartition("_")
+            table[monomial][name] = table[monomial].get(name, 0.0) + factor * parts[exchange]
     return table
