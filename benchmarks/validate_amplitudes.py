@@ -103,8 +103,9 @@ def compare(name: str, case: Case) -> None:
     (ours, our_error), ((theirs, their_error),) = ours_fb(case), madevents_fb(case)
     pull = (ours - theirs) / np.hypot(our_error, their_error)
     print(
-        f"| {name} | `{case.line}` | {case.beams.sqrt_s_gev / 1000:g} | {ours:.5g} ± {our_error:.2g}"
-        f" | {theirs:.5g} ± {their_error:.2g} | {ours / theirs - 1:+.1%}, {abs(pull):.1f} σ |",
+        f"| {name} | `{case.line}` | {case.beams.sqrt_s_gev / 1000:g}"
+        f" | {ours:.5g} ± {our_error:.2g} | {theirs:.5g} ± {their_error:.2g}"
+        f" | {ours / theirs - 1:+.1%}, {abs(pull):.1f} σ |",
         flush=True,
     )
 

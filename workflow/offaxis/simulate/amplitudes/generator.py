@@ -96,8 +96,6 @@ class Generator:
         sizes = rng.multinomial(trials, self.shares)
         for source, share, size in zip(self.sources, self.shares, sizes, strict=True):
             batch = source.batch(self.kernel, size, rng)
-            if not np.isfinite(batch.weights_pb).all():
-                raise InputError("An amplitude is infinite. Give each resonance a width.")
             chance = np.minimum(self.importance(batch.weights_pb) / (share * self.threshold), 1)
             kept = np.flatnonzero(rng.random(len(chance)) < chance)
             weights = batch.weights_pb.take(kept, axis=1) / (share * chance[kept])
@@ -112,7 +110,7 @@ def _require_convergence(weights: Array, place: str) -> None:
             f"{place} has no SM part. Allow the SM's diagrams in the process line, with an order "
             "such as NP<=1 and not NP==1."
         )
-    if not np.isfinite(weights).all() or effective_events(weights[0]) < FEWEST_EFFECTIVE_EVENTS:
+    if effective_events(weights[0]) < FEWEST_EFFECTIVE_EVENTS:
         raise InputError(
             f"The cross section of {place} does not converge. Cut away its soft or collinear poles "
             "in the selection or madgraph.run_card, and give each resonance a width."

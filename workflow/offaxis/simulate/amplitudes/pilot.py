@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.errors import InputError
 from offaxis.simulate.amplitudes.integrand import Integrand, pairs_of
 from offaxis.simulate.amplitudes.kernel import Kernel
 from offaxis.simulate.amplitudes.mappings import Points
@@ -17,6 +18,7 @@ log = logging.getLogger("offaxis")
 # The events within the cuts in each round, and the rise in variance that pruning may then cost.
 ROUNDS = [(6000, 0.0)] * 5 + [(12000, 0.03)] * 3 + [(24000, 0.05)] * 2 + [(24000, 0.0)] * 2
 TRIALS_AT_ONCE = 50_000
+MOST_IRREGULAR = 0.05
 MOST_TRIALS_A_ROUND = 2_000_000
 
 
@@ -37,10 +39,16 @@ class Source:
     def batch(self, kernel: Kernel, trials: int, rng: np.random.Generator) -> Batch:
         points = self.integrand.within_cuts(self.sampler.draw(trials, rng))
         density = self.sampler.density(points)
-        # A point that lies on a pole to within rounding has no density, and no measure.
-        regular = np.flatnonzero(np.isfinite(density) & (density > 0))
-        points = points.take(regular)
-        return Batch(points, self.integrand.weights_pb(kernel, points, density[regular]), trials)
+        with np.errstate(all="ignore"):
+            weights_pb = self.integrand.weights_pb(kernel, points, density)
+        # A point on the edge of phase space, to within rounding, has no value and no measure.
+        regular = np.flatnonzero(np.isfinite(weights_pb.sum(axis=0)))
+        if len(regular) < (1 - MOST_IRREGULAR) * len(density) - 10:
+            raise InputError(
+                "The amplitudes are infinite or undefined. Check madgraph.parameters, and that "
+                "each resonance has a width."
+            )
+        return Batch(points.take(regular), weights_pb.take(regular, axis=1), trials)
 
     def at_least(self, kernel: Kernel, events: int, rng: np.random.Generator) -> Batch:
         """Trials until enough have passed the cuts, or it is clear that too few do."""
