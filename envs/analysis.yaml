@@ -7,9 +7,11 @@ dependencies:
   - pip
   - pip:
       - awkward==2.16.0
+      - backports-zstd==1.9.0
       - contourpy==1.3.3
       - cycler==0.12.1
       - docutils==0.22.4
+      - fsspec==2026.9.0
       - jax==0.10.2
       - jinja2==3.1.6
       - jsonschema==4.26.0

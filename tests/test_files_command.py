@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from event_files import lhe_text, written
 from offaxis import cli
@@ -43,7 +44,8 @@ def test_inspect(tmp_path):
 
 def test_inspect_refuses_without_a_traceback(tmp_path):
     written(tmp_path / "cut.lhe", lhe_text([1, 1])[:-200])
-    for name in ("cut.lhe", "absent.lhe", "."):
+    (tmp_path / "empty").mkdir()
+    for name in ("cut.lhe", "absent.lhe", "empty", "*.root"):
         run = offaxis(tmp_path, "inspect", name)
         assert (run.returncode, run.stdout) == (1, "")
         assert run.stderr.startswith(f"offaxis: error: {name}: ")
@@ -77,11 +79,14 @@ def test_run_adds_only_what_the_user_left_out(tmp_path, monkeypatch):
     assert cli.snakemake_arguments(own)[1:] == own
 
 
-def test_every_dependency_has_the_same_version_in_the_pins():
+def test_every_dependency_is_pinned_within_its_range():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pins = {line.split()[0] for line in (ROOT / "envs/pins.txt").read_text().splitlines()}
-    wanted = project["dependencies"] + project["optional-dependencies"]["dev"]
-    assert {line.split(";")[0] for line in wanted} <= pins
+    lines = (ROOT / "envs/pins.txt").read_text().splitlines()
+    pins = [line.split()[0].split("==") for line in lines]
+    for wanted in map(
+        Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]
+    ):
+        assert any(name == wanted.name and pin in wanted.specifier for name, pin in pins), wanted
 
 
 @pytest.mark.external

@@ -163,7 +163,7 @@ def test_a_file_cut_anywhere_is_refused_by_name(tmp_path_factory, kind, share):
         (lhco_text().rsplit("  4 6", 1)[0], "truncated"),
         ("", "empty"),
         ("Dear colleague,\n", "not LHE, HepMC"),
-        ("PK\3\4\0\0\0", "binary format"),
+        ("\1\2\0\0\0\3", "binary format"),
     ],
     ids=lambda value: value[:12] if len(value) < 40 else "file",
 )

@@ -102,7 +102,7 @@ def test_sums_of_particles_are_not_particles(tmp_path):
         ("px,py,pz\n1,2,3\n", "which rows belong together"),
         ("event,px,py,pz\n1,1,1,1\n2,1,1,1\n1,1,1,1\n", "event 1 are not next to each other"),
         ("px1;py1;pz1\n1,234;2,000;3\n", "decimals or thousands"),
-        ("E1,px1,py1,pz1\n1005.566,1000,0,0\n", "MeV"),
+        ("E1 [GeV],px1 [GeV],py1 [GeV],pz1 [GeV]\n1005.566,1000,0,0\n", "MeV"),
         ("a_px,a_py,a_pz,b_px,b_py,b_pz\n1,1,1,2,2,2\n", "cannot tell which"),
     ],
     ids=range(16),
@@ -137,7 +137,8 @@ def test_particle_picks_one_of_nanoaods_overlapping_collections(tmp_path):
         file.mktree("Events", nano(Muon=muons(), Tau=muons(), GenPart=muons(), TrigObj=muons()))
         file.mktree("Runs", {"run": np.array([1])})
     assert_sample(read(tmp_path / "a.root", particle="muon")[0])
-    assert read(tmp_path / "a.root")[1]["particles"] == {"muon": 3, "tau": 3}
+    assert read(tmp_path / "a.root")[1]["particles"] == {"muon": 3}
+    assert read(tmp_path / "a.root", needs=["tau"])[1]["particles"] == {"muon": 3, "tau": 3}
     with pytest.raises(InputError, match="Events, Runs"):
         read(tmp_path / "a.root", tree="tree")
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,14 +21,29 @@ SETS_CORES = re.compile(r"-[a-z]*[cj](\d+|all|unlimited)?$|--(cores|jobs|profile
 
 
 def main() -> None:
-    with exit_on_input_error():
-        if sys.argv[1:2] == ["run"]:  # the rest is Snakemake's to parse
-            run(sys.argv[2:])
-        arguments = _parser().parse_args()
-        if arguments.command == "init":
-            init()
-        else:
-            inspect(arguments)
+    try:
+        with exit_on_input_error():
+            _dispatch()
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("offaxis: interrupted.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+    except OSError as error:
+        # Python would try once more to write what is left, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # as after `| head`
+            sys.exit(128 + signal.SIGPIPE)
+        sys.exit(f"offaxis: error: {error.filename or 'the output'}: {error.strerror}.")
+
+
+def _dispatch() -> None:
+    if sys.argv[1:2] == ["run"]:  # the rest is Snakemake's to parse
+        run(sys.argv[2:])
+    arguments = _parser().parse_args()
+    if arguments.command == "init":
+        init()
+    else:
+        inspect(arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -40,9 +56,15 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
     commands.add_parser("init", help="write a commented config and sample sheet to start from")
     command = commands.add_parser("inspect", help="say what a file of events holds")
-    command.add_argument("file", type=Path, help="LHE, HepMC, LHCO, CSV, Parquet or ROOT")
+    command.add_argument("files", nargs="+", metavar="FILE", help="a file, a glob or a folder")
     command.add_argument("--json", action="store_true", help="print JSON")
-    command.add_argument("--particle", help="the kind to assume where the file does not say")
+    command.add_argument(
+        "--particle",
+        action="append",
+        default=[],
+        metavar="KIND[,KIND...]",
+        help="the kind to assume where the file does not say, or one for each track",
+    )
     command.add_argument("--tree", help="the tree to read in a ROOT file")
     command.add_argument(
         "--column",
@@ -87,6 +109,8 @@ def init() -> None:
         try:
             shutil.copyfile(WORKFLOW_ROOT / "workflow/resources/starters" / path, path)
         except OSError as error:
+            for written in filter(Path.exists, STARTERS):
+                written.unlink()
             raise InputError(
                 f"cannot write {path}: {error.strerror}. Try another folder."
             ) from None
@@ -94,26 +118,14 @@ def init() -> None:
 
 
 def inspect(arguments: argparse.Namespace) -> None:
-    from offaxis.events.readers.reading import summarise
-    from offaxis.events.readers.source import Source, listing
-    from offaxis.events.table import KINDS
+    from offaxis.events.paths import expand_paths
+    from offaxis.events.readers.source import Source
+    from offaxis.inspection import inspect_files
 
     if wrong := [pair for pair in arguments.column if "=" not in pair]:
         raise InputError(f"--column {wrong[0]}: write our name and yours, as in px1=mom_x_a.")
     columns = dict(pair.split("=", 1) for pair in arguments.column)
-    found = summarise(Source(arguments.file, arguments.particle, columns, arguments.tree))
-    found["particles"] = dict.fromkeys(KINDS, 0) | found["particles"]
-    found["named_weights"] = list(found["named_weights"])
-    keys = ("format", "level", "events", "sum_of_weights", "cross_section_pb")
-    extras = ("cross_section_doubt", "sqrt_s_gev", "particles", "named_weights", "branches")
-    summary = {key: found[key] for key in keys} | {x: found[x] for x in extras if found.get(x)}
-    if arguments.json:
-        print(json.dumps(summary, indent=2))
-        return
-    summary["particles"] = [f"{n} {kind}" for kind, n in summary["particles"].items() if n]
-    for key, value in summary.items():
-        if isinstance(value, list):
-            value = listing(value, most=12)
-        elif isinstance(value, float):
-            value = f"{value:.10g}"
-        print(f"{key:<21}{'unknown' if value is None else value}")
+    kinds = re.findall(r"[^\s,\[\]]+", " ".join(arguments.particle))
+    paths = expand_paths(arguments.files)
+    found = inspect_files([Source(path, kinds, columns, arguments.tree) for path in paths])
+    print(json.dumps(found.as_json(), indent=2) if arguments.json else found.as_text())

@@ -131,7 +131,7 @@ def _cross_section_pb(
     stated = {
         index: metadata[index]["cross_section_pb"] * part.total / part.nominal.total
         for index, part in parts.items()
-        if metadata[index].get("cross_section_pb")
+        if metadata[index].get("cross_section_pb") and "cross_section_doubt" not in metadata[index]
     }
     first = next(iter(parts.values()))
     # Only cross sections can say how several processes mix.

@@ -23,6 +23,16 @@ THIRDS_OF_CHARGE = {
     **dict.fromkeys([11, 13, 15, 17], -3),
     **dict.fromkeys([24, 34, 37], 3),
 }
+# What reaches a detector, or the end of a generator's record: leptons, photons and these hadrons.
+LONG_LIVED_HADRONS = (130, 211, 321, 2112, 2212, 3112, 3222, 3312, 3334)
+SEEN_CODES = (11, 12, 13, 14, 15, 16, 22, 111, 310, *LONG_LIVED_HADRONS)
+
+
+def is_short_lived(pdg_id: Array) -> Array:
+    """Hadrons and heavy bosons that leave no track of their own."""
+    codes = np.abs(pdg_id)
+    is_hadron = ((codes > 100) & (codes < 1_000_000)) | (codes // 1_000_000 == 9)
+    return (is_hadron & ~np.isin(codes, LONG_LIVED_HADRONS)) | np.isin(codes, (23, 24, 25))
 
 
 def charge_of(pdg_id: Array) -> Array:

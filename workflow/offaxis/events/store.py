@@ -21,6 +21,10 @@ from offaxis.events import parquet
 from offaxis.events.table import Events, concatenate
 
 MOMENTUM_COLUMNS = ("px_gev", "py_gev", "pz_gev")
+# Stands before a column of whole events whose name is taken by the particles, such as `charge`.
+OF_EVENT = "event:"
+GATHERED_EVENTS = 50_000
+GATHERED_NUMBERS = 1_000_000
 
 
 def write_events(path: Path, batches: Iterable[Events], metadata: MutableMapping[str, Any]) -> None:
@@ -37,6 +41,21 @@ def write_events(path: Path, batches: Iterable[Events], metadata: MutableMapping
     parquet.write_batches(path, converted(), metadata)
 
 
+def gathered(batches: Iterable[Events]) -> Iterator[Events]:
+    """Fewer, larger batches, which later stages read faster."""
+    pending: list[Events] = []
+    events = numbers = 0
+    for batch in batches:
+        pending.append(batch)
+        events += len(batch)
+        numbers += 6 * len(batch.pdg_id) + len(batch) * len(batch.columns)
+        if events >= GATHERED_EVENTS or numbers >= GATHERED_NUMBERS:
+            yield concatenate(pending) if pending[1:] else batch
+            pending, events, numbers = [], 0, 0
+    if pending:
+        yield concatenate(pending)
+
+
 def iterate_events(path: Path) -> Iterator[Events]:
     for columns in parquet.read_batches(path):
         yield Events(
@@ -45,7 +64,9 @@ def iterate_events(path: Path) -> Iterator[Events]:
             charge=_flat(columns.pop("charge")),
             momenta_gev=np.column_stack([_flat(columns.pop(name)) for name in MOMENTUM_COLUMNS]),
             mass_gev=_flat(columns.pop("mass_gev")),
-            columns={name: parquet.to_numpy(column) for name, column in columns.items()},
+            columns={
+                name.removeprefix(OF_EVENT): parquet.to_numpy(x) for name, x in columns.items()
+            },
         )
 
 
@@ -70,5 +91,8 @@ def _to_columns(events: Events) -> dict[str, pa.Array]:
             name: pa.ListArray.from_arrays(offsets, parquet.to_arrow(x))
             for name, x in particles.items()
         },
-        **{name: parquet.to_arrow(column) for name, column in events.columns.items()},
+        **{
+            OF_EVENT + name if name in particles else name: parquet.to_arrow(column)
+            for name, column in events.columns.items()
+        },
     }

@@ -12,6 +12,7 @@ PHOTON = 22
 # Reconstructed objects with no particle code take theirs from the PDG's range for private use.
 JET = 81
 MISSING = 82
+NEUTRAL = 83  # a neutral particle with a mass, of no stated kind
 KINDS = {
     "photon": PHOTON,
     "electron": 11,
@@ -31,7 +32,8 @@ class Events:
     """A batch of events. Event i owns `counts[i]` consecutive particles.
 
     `columns` always holds `weight`. It may hold named weights (`weight:NAME`), `true_momenta_gev`
-    (px, py, pz of each true photon, before the detector), `label` (a toy's decay) and `event`.
+    (px, py, pz of each true photon, before the detector), `label` (a toy's decay), `run`,
+    `event` and any further column of the user's file that a cut names.
     """
 
     counts: Array
@@ -69,6 +71,18 @@ class Events:
             charge=self.charge[keep],
             momenta_gev=self.momenta_gev.compress(keep, axis=0),
             mass_gev=self.mass_gev[keep],
+        )
+
+    def slice(self, start: int, stop: int) -> "Events":
+        """A range of events, without a copy."""
+        first, last = self.offsets[start], self.offsets[stop]
+        return Events(
+            self.counts[start:stop],
+            self.pdg_id[first:last],
+            self.charge[first:last],
+            self.momenta_gev[first:last],
+            self.mass_gev[first:last],
+            {name: column[start:stop] for name, column in self.columns.items()},
         )
 
     def keep_events(self, keep: Array) -> "Events":

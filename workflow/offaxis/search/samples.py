@@ -1,7 +1,7 @@
 """The events of a search, streamed from an event table or sampled down to a bounded size."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,26 +9,69 @@ from typing import Any
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.events.merging import FIRST_ROW
+from offaxis.events.outgoing_beams import without_outgoing_beams
 from offaxis.events.parquet import read_metadata
+from offaxis.events.readers.source import by_reason
 from offaxis.events.store import iterate_events
 from offaxis.events.table import Events, concatenate
 from offaxis.search.topology import charged_tracks
 from offaxis.search.tracks import Described, describe
 
 REPORT_EVERY = 2_000_000
+KEPT_COLUMNS = {"weight", "event", "label", "true_mass_gev", "row", FIRST_ROW}
+
+
+def iterate_collisions(
+    path: Path, select: Callable[[Events], Events] | None = None
+) -> Iterator[Events]:
+    """Each collision once, without its outgoing beam particles. `row` is its place in the table.
+
+    Of several candidates, it is the first that `select` leaves.
+    """
+    metadata, start = read_metadata(path), 0
+    is_taken = np.zeros(metadata["events"], bool)
+    for batch in iterate_events(path):
+        rows = np.arange(start, start := start + len(batch))
+        events = replace(batch, columns={"event": rows, **batch.columns, "row": rows})
+        events = without_outgoing_beams(events, metadata)
+        if select:
+            events = select(events)
+        if FIRST_ROW in events.columns:
+            collisions, firsts = np.unique(events.columns[FIRST_ROW], return_index=True)
+            is_new = np.zeros(len(events), bool)
+            is_new[firsts] = ~is_taken[collisions]
+            is_taken[collisions] = True
+            events = events.keep_events(is_new)
+        yield events
+        if start % REPORT_EVERY < len(batch):
+            logging.getLogger("offaxis").info("%d of %d events", start, metadata["events"])
 
 
 def iterate_tracks(path: Path) -> Iterator[Events]:
-    """The tracks of events that have two or more. Column `row` is the place in the table."""
-    metadata, start = read_metadata(path), 0
-    for batch in iterate_events(path):
-        rows = np.arange(start, start := start + len(batch))
-        kept = {"weight", "event", "label", "true_mass_gev"}
-        columns = {name: column for name, column in batch.columns.items() if name in kept}
-        tracks = charged_tracks(replace(batch, columns={"event": rows, **columns, "row": rows}))
-        yield tracks if (tracks.counts >= 2).all() else tracks.keep_events(tracks.counts >= 2)
-        if start % REPORT_EVERY < len(batch):
-            logging.getLogger("offaxis").info("%d of %d events", start, metadata["events"])
+    """The tracks of events that have two or more."""
+    return iterate_collisions(path, _with_two_tracks)
+
+
+def _with_two_tracks(events: Events) -> Events:
+    columns = {name: column for name, column in events.columns.items() if name in KEPT_COLUMNS}
+    tracks = charged_tracks(replace(events, columns=columns))
+    return tracks if (tracks.counts >= 2).all() else tracks.keep_events(tracks.counts >= 2)
+
+
+def reading_notes(path: Path) -> list[str]:
+    """For the summary: where the events that are searched differ from what the files hold."""
+    metadata, notes = read_metadata(path), []
+    if (distinct := metadata.get("distinct_events", metadata["events"])) < metadata["events"]:
+        notes.append(
+            f"the {metadata['events']} rows are candidates of {distinct} distinct events, "
+            "and one of each is used"
+        )
+    if metadata.get("unit", "").startswith("MeV"):
+        notes.append(f"momenta are read as {metadata['unit']}")
+    if ignored := metadata.get("ignored"):
+        notes.append(f"not read: {'; '.join(by_reason(ignored))}")
+    return notes
 
 
 def iterate_described(path: Path, tags: Mapping[str, Any]) -> Iterator[tuple[Array, Described]]:

@@ -6,6 +6,7 @@ A topology is one integer, whose digits are the counts of each kind and the size
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.events.species import is_short_lived
 from offaxis.events.table import JET, MISSING, Events
 from offaxis.events.track_species import SPECIES
 
@@ -27,8 +28,10 @@ def track_kinds(pdg_id: Array) -> Array:
 
 def charged_tracks(events: Events) -> Events:
     """The same events with their tracks alone. A track's charge is 0 where the file gives none."""
-    charged = (events.charge != 0) & ~np.isin(np.abs(events.pdg_id), (JET, MISSING))
-    keep = charged | (events.pdg_id == 0) | (track_kinds(events.pdg_id) < len(SPECIES))
+    keep = (events.pdg_id == 0) | (track_kinds(events.pdg_id) < len(SPECIES))
+    others = np.flatnonzero(~keep & (events.charge != 0))
+    codes = np.abs(events.pdg_id[others])
+    keep[others] = ~np.isin(codes, (JET, MISSING)) & ~is_short_lived(codes)
     keep &= np.einsum("ij,ij->i", events.momenta_gev, events.momenta_gev) > 0
     return events if keep.all() else events.keep_particles(keep)
 

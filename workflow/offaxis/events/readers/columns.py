@@ -1,60 +1,123 @@
 """From the columns of a user's table, whatever its format, to events."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.events.readers.layout import GEV_PER_UNIT, Group, Layout
-from offaxis.events.readers.source import Source, cartesian, combine, vectors
+from offaxis.events.readers.assumed import assign_kinds, assume_kinds
+from offaxis.events.readers.joining import join_rows
+from offaxis.events.readers.layout import Layout, find_layout
+from offaxis.events.readers.names import IN_ENERGY_UNITS, Group
+from offaxis.events.readers.rows import Rows, Table
+from offaxis.events.readers.source import Source, combine
+from offaxis.events.readers.units import GEV_PER_UNIT, find_unit
+from offaxis.events.readers.values import is_padding, momenta_of, values_of
 from offaxis.events.species import charge_of, mass_of, signed
-from offaxis.events.table import KINDS, Events, concatenate
+from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, NEUTRAL, PHOTON, Events
 
 # Below this share of E^2, the rounding of a printed energy swamps E^2 - p^2.
 RESOLVED_MASS_SQUARED = 1e-4
-FACTORS = {**GEV_PER_UNIT, "deg": np.pi / 180}
+HEAVIEST_PHOTON_GEV = 0.05
+LARGEST_EXACT_FLOAT = 2.0**53
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Consecutive rows. A column of lists is flat in `values`, with its lengths in `counts`."""
+@dataclass
+class _Found:
+    """What the rows so far have shown about the whole file."""
 
-    values: Mapping[str, Array]
-    counts: Mapping[str, Array] = field(default_factory=dict)
+    rows: int = 0
+    unit: str | None = None
+    states_charges: bool = False  # and so a charge of 0 means a neutral particle
+    is_real_data: bool | None = None
 
 
-def to_events(source: Source, layout: Layout, batches: Iterable[Rows]) -> Iterator[Events]:
-    events = _one_event_a_row(source, layout, batches)
-    return _join_rows(source, events) if layout.one_row_a_particle else events
+def read_table(source: Source, table: Table) -> Iterator[Events]:
+    layout = find_layout(source, table)
+    by_position = not assign_kinds(source, layout)
+    events = _one_event_a_row(source, layout, table.batches(layout.names))
+    if layout.one_row_a_particle:
+        events = join_rows(source, events, list(layout.kept))
+    return assume_kinds(source, events) if by_position else events
+
+
+def kept_values(source: Source, kept: Mapping[str, str], rows: Rows) -> dict[str, Array]:
+    for name in kept.values():
+        if name in rows.counts and (rows.counts[name] != 1).any():
+            raise source.error(
+                f"a cut names '{name}', which holds a list in each event. Cut on a column with "
+                "one value an event, or on the objects."
+            )
+    return {ours: rows.values[name].astype(np.float64) for ours, name in kept.items()}
+
+
+def weight_matrix(source: Source, rows: Rows, name: str) -> Array:
+    """(weights, events), from a column of lists."""
+    if np.ptp(rows.counts[name]):
+        raise source.error("the number of weights changes between events. Merge only like files.")
+    return rows.values[name].astype(np.float64).reshape(len(rows), -1).T
 
 
 def _one_event_a_row(source: Source, layout: Layout, batches: Iterable[Rows]) -> Iterator[Events]:
-    start = 0
-    for rows in batches:
-        collections = [_particles(source, group, rows, start) for group in layout.groups]
-        size = len(collections[0])
-        columns = {"event": np.arange(start, start + size), "weight": np.ones(size)}
-        for ours, name in layout.per_event.items():
-            values = rows.values[name]
-            if not (finite := np.isfinite(values)).all():
-                place = f"row {start + finite.argmin() + 1} of the data"
-                raise source.error(f"'{name}' is empty or not finite. Fill it in.", place)
-            columns[ours] = values.astype(np.int64 if ours in ("event", "run") else np.float64)
-        start += size
-        if size:
-            yield combine(collections, columns)
+    found = _Found()
+    for rows in (piece for batch in batches for piece in batch.in_pieces() if len(piece)):
+        found.unit = found.unit or find_unit(source, layout.groups, layout.conventions, rows)
+        if not found.states_charges:
+            charges = [
+                rows.values[x.columns["charge"]] for x in layout.groups if "charge" in x.columns
+            ]
+            found.states_charges = any((np.abs(charge) == 1).any() for charge in charges)
+        collections = [_particles(source, group, rows, found) for group in layout.groups]
+        columns = _event_columns(source, layout, rows, found)
+        found.rows += len(rows)
+        yield combine(collections, kept_values(source, layout.kept, rows) | columns)
 
 
-def _particles(source: Source, group: Group, rows: Rows, start: int) -> Events:
-    first = group.columns[group.coordinates[0]]
-    counts = rows.counts.get(first, np.ones(len(rows.values[first]), np.int64))
-    values = _in_gev(source, group, rows, first)
+def _event_columns(source: Source, layout: Layout, rows: Rows, found: _Found) -> dict[str, Array]:
+    size = len(rows)
+    columns = {"event": np.arange(found.rows, found.rows + size), "weight": np.ones(size)}
+    for ours, name in layout.per_event.items():
+        values = rows.values[name]
+        if len(values) != size:  # a header that was left empty
+            continue
+        if ours == "run" and values.dtype.kind == "f":
+            values = np.nan_to_num(values, posinf=0, neginf=0)
+        if not (finite := np.isfinite(values)).all():
+            place = f"row {found.rows + finite.argmin() + 1} of the data"
+            raise source.error(f"'{name}' is empty or not finite. Fill it in.", place)
+        if ours == "event" and values.dtype.kind == "f" and values.max() > LARGEST_EXACT_FLOAT:
+            raise source.error(
+                f"the numbers in '{name}' are too long to tell events apart. Keep them to 15 "
+                "digits, or store them as integers in Parquet."
+            )
+        if any(name == convention.zero_in_data for convention in layout.conventions):
+            found.is_real_data = found.is_real_data is not False and not values.any()
+            if found.is_real_data:
+                source.ignore(name, "it is 0, as in real data, so each event counts once")
+                continue
+        columns[ours] = values.astype(np.int64 if ours in ("event", "run") else np.float64)
+    if layout.weight_ratios:
+        for number, ratio in enumerate(weight_matrix(source, rows, layout.weight_ratios), 1):
+            columns[f"{NAMED_WEIGHT_PREFIX}{number}"] = ratio * columns["weight"]
+    return columns
+
+
+def _particles(source: Source, group: Group, rows: Rows, found: _Found) -> Events:
+    counts = rows.counts[group.name] if group.is_list else np.ones(len(rows), np.int64)
+    values = values_of(source, group, rows)
+    present = ~is_padding(group, values)
+    for quantity in IN_ENERGY_UNITS:
+        factor = GEV_PER_UNIT.get(group.units.get(quantity) or found.unit or "gev", 1)
+        if quantity in values and factor != 1:
+            values[quantity] = values[quantity] * factor
 
     def refuse(bad: Array, problem: str) -> None:
         if bad.any():
-            row = start + np.searchsorted(np.cumsum(counts), bad.argmax(), "right") + 1
-            raise source.error(f"the particle in '{first}' {problem}", f"row {row} of the data")
+            row = found.rows + np.searchsorted(np.cumsum(counts), bad.argmax(), "right") + 1
+            raise source.error(
+                f"the particle in '{group.name}' {problem}", f"row {row} of the data"
+            )
 
     def whole_numbers(quantity: str, dtype: type) -> Array:
         numbers = values[quantity]
@@ -66,70 +129,52 @@ def _particles(source: Source, group: Group, rows: Rows, start: int) -> Events:
             whole[differs] = 0
         return whole
 
-    present = ~_is_padding(group, values)
     if "status" in values and "pid" in values and group.kind == "track":
         present &= values["status"] == 1
-    momenta = _momenta(group.coordinates, values)
+    if "overlap" in values and (repeats := values["overlap"] >= 0).any():
+        source.ignore(f"some of {group.name}", "photons that repeat an electron")
+        present &= ~repeats
+    momenta = momenta_of(group.coordinates, values)
     if not np.isfinite(momenta).all():
         problem = "has an empty or infinite momentum component. Fill in all three, or none."
         refuse(present & ~np.isfinite(momenta).all(axis=1), problem)
     # Without a column of codes, one code stands for all.
-    codes = np.array([KINDS.get(group.kind or "", KINDS.get(source.particle or "", 0))], np.int32)
-    charge = np.zeros(len(present), np.int8)
+    codes = np.array([KINDS.get(group.kind or "", KINDS.get(source.only_kind or "", 0))], np.int32)
+    charge = np.full(len(present), group.charge, np.int8)
+    stated = np.zeros(1, np.int32)
+    if "unsigned_pid" in values:
+        stated = whole_numbers("unsigned_pid", np.int32)
     if "pid" in values:
         stated = whole_numbers("pid", np.int32)
-        codes, charge = np.where(stated == 0, codes, stated), charge_of(stated)
+        charge = np.where(stated == 0, charge, charge_of(stated))
     if "charge" in values:
         charge = whole_numbers("charge", np.int8)
-    if "pid" in values:
+    if stated.any():
+        codes = np.where(stated == 0, codes, stated)
         problem = (
             "has a pid that is not a charged particle's PDG code. Use 13 for a muon, and so on."
         )
         refuse(present & (charge != 0) & (stated != 0) & (np.abs(stated) < 11), problem)
-    mass_gev = _masses(source, first, mass_of(codes), momenta, values)
+    if "charge" in values and found.states_charges and group.kind == "track" and not charge.all():
+        is_neutral = present & (values["charge"] == 0) & (stated == 0)
+        codes = np.where(is_neutral, _neutral_codes(momenta, values), codes)
+    mass_gev = _masses(source, group.name, mass_of(codes), momenta, values)
     particles = Events(counts, signed(codes, charge), charge, momenta, mass_gev)
     return particles if present.all() else particles.keep_particles(present)
 
 
-def _in_gev(source: Source, group: Group, rows: Rows, first: str) -> dict[str, Array]:
-    """A group's columns by quantity, in GeV and radians."""
-    values = {}
-    for quantity, name in group.columns.items():
-        if first in rows.counts and name not in rows.counts and quantity not in group.coordinates:
-            continue  # the event's own mass or charge
-        if not np.array_equal(rows.counts.get(name, ()), rows.counts.get(first, ())):
-            raise source.error(f"the lists in '{name}' and '{first}' differ in length. Fix them.")
-        values[quantity] = rows.values[name]
-        if quantity not in ("charge", "pid") and values[quantity].dtype.kind != "f":
-            values[quantity] = values[quantity].astype(np.float64)
-        if (factor := FACTORS.get(group.units[quantity], 1)) != 1:
-            values[quantity] = values[quantity] * factor
-    return values
+def _implied_mass(momenta: Array, energy: Array) -> Array:
+    energy_squared = np.square(energy, dtype=np.float64)
+    squared = energy_squared - np.square(momenta, dtype=np.float64).sum(axis=1)
+    return np.sqrt(np.where(squared > RESOLVED_MASS_SQUARED * energy_squared, squared, 0))
 
 
-def _is_padding(group: Group, values: Mapping[str, Array]) -> Array:
-    """Tables of fixed width fill unused places with nothing, with zeros or with -999."""
-    first, *others = (values[name] for name in group.coordinates)
-    empty = np.isnan(first)
-    if empty.any():
-        empty &= np.isnan(others).all(axis=0)
-    if group.coordinates[0] != "px":
-        return empty | (first < 0 if group.kind == "missing" else first <= 0)
-    if (alike := first == others[0]).any():
-        alike &= (first == others[-1]) & np.isin(first, (0, -99, -999, -9999, -99999))
-    return empty | alike
-
-
-def _momenta(coordinates: tuple[str, ...], values: Mapping[str, Array]) -> Array:
-    first, second, *rest = (values[name] for name in coordinates)
-    third = rest[0] if rest else np.zeros(len(first))
-    if coordinates[0] == "px":
-        return vectors(first, second, third)
-    if coordinates[1] == "eta":
-        return cartesian(first, second, third)
-    if coordinates[1] == "theta":
-        first, second, third = first * np.sin(second), third, first * np.cos(second)
-    return vectors(first * np.cos(second), first * np.sin(second), third)
+def _neutral_codes(momenta: Array, values: Mapping[str, Array]) -> Array:
+    """A neutral particle of no stated kind is a photon, unless it has a mass."""
+    masses = values.get("mass", np.zeros(1))
+    if "energy" in values and "mass" not in values:
+        masses = _implied_mass(momenta, values["energy"])
+    return np.where(masses > HEAVIEST_PHOTON_GEV, NEUTRAL, PHOTON).astype(np.int32)
 
 
 def _masses(
@@ -139,9 +184,7 @@ def _masses(
     masses = np.broadcast_to(np.nan_to_num(known_gev), len(momenta))
     too_heavy = False
     if "energy" in values:
-        energy_squared = np.square(values["energy"], dtype=np.float64)
-        squared = energy_squared - np.square(momenta, dtype=np.float64).sum(axis=1)
-        implied = np.sqrt(np.where(squared > RESOLVED_MASS_SQUARED * energy_squared, squared, 0))
+        implied = _implied_mass(momenta, values["energy"])
         in_mev = (known_gev > 0.1) & (np.abs(implied - 1000 * known_gev) < 20 * known_gev)
         too_heavy = in_mev.sum() > 0.05 * len(masses)
         masses = np.where(np.isnan(known_gev), implied, masses)
@@ -155,33 +198,3 @@ def _masses(
             "If the file is in MeV, set `columns: {unit: MeV}`; else check `particle`."
         )
     return masses
-
-
-def _join_rows(source: Source, batches: Iterable[Events]) -> Iterator[Events]:
-    """Gather consecutive rows of one run and event number into one event."""
-    pending: list[Events] = []
-    seen = []
-
-    def joined(rows: Events, starts: Array) -> Events:
-        columns = {name: column[starts] for name, column in rows.columns.items()}
-        seen.append(columns["event"] + (columns.pop("run", 0) << 40))
-        return replace(rows, counts=np.add.reduceat(rows.counts, starts), columns=columns)
-
-    for batch in batches:
-        rows = concatenate([*pending, batch])
-        changes = [
-            np.diff(rows.columns[key]) != 0 for key in ("event", "run") if key in rows.columns
-        ]
-        starts = np.flatnonzero(np.concatenate([[True], np.logical_or.reduce(changes)]))
-        closed = np.arange(len(rows)) < starts[-1]
-        pending = [rows.keep_events(~closed)]
-        if closed.any():
-            yield joined(rows.keep_events(closed), starts[:-1])
-    if pending:
-        yield joined(pending[0], np.array([0]))
-        numbers = np.sort(np.concatenate(seen))
-        if len(repeated := numbers[1:][np.diff(numbers) == 0]):
-            raise source.error(
-                f"the rows of event {repeated[0] % (1 << 40)} are not next to each other. "
-                "Sort the rows by event, and give each event its own number."
-            )

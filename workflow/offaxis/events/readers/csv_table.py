@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -10,14 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from offaxis.events.readers.columns import Rows, to_events
+from offaxis.events.readers.columns import read_table
 from offaxis.events.readers.delimited import find_header, is_blank, split_line
-from offaxis.events.readers.layout import find_layout, names_momentum
+from offaxis.events.readers.layout import names_momentum
+from offaxis.events.readers.rows import Rows, Table
 from offaxis.events.readers.source import Source
 from offaxis.events.table import Events
 
 HEADER_WITHIN_LINES = 200
 NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
+LIST = re.compile(r"\[|\{|\(|c\(|array\(")
+BOOLEANS = {"true": 1.0, "false": 0.0}
 EMPTY = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-")
 
 
@@ -38,19 +41,24 @@ def read(source: Source) -> Iterator[Events]:
     found = find_header(worded, lambda cell: names_momentum(source, cell), least=2)
     if not found:
         raise source.error(
-            "this is not LHE, HepMC, LHCO, ROOT or Parquet, nor a CSV table with a header that "
+            "this is not LHE, HepMC, LHCO, STARlight, ROOT or Parquet, nor a table whose header "
             "names momenta (px1, py1, pz1 or pt1, eta1, phi1). Check the file, or map its names "
             f"with `columns`. It begins {text.lstrip()[:100].partition(chr(10))[0]!r}."
         )
     index, delimiter, header = found
-    layout = find_layout(source, header)
-    used = {name: header.index(name) for name in layout.names}
     sample = [split_line(line, delimiter) for line in lines[index + 1 : HEADER_WITHIN_LINES]]
-    cells = [row[i] for row in sample if not is_blank(row) for i in used.values() if i < len(row)]
-    dialect = Dialect(delimiter, _decimal_mark(source, cells), header, used)
+    sample = [row for row in sample if not is_blank(row) and row != header]
+    _refuse_lists(source, header, sample)
+    if _has_row_names(header, sample):
+        header = ["", *header]
 
-    def batches() -> Iterator[Rows]:
-        line = index + 2
+    def dialect_for(names: Sequence[str]) -> Dialect:
+        used = {name: header.index(name) for name in names}
+        cells = [row[place] for row in sample for place in used.values() if place < len(row)]
+        return Dialect(delimiter, _decimal_mark(source, cells), header, used)
+
+    def batches(names: Sequence[str]) -> Iterator[Rows]:
+        dialect, line = dialect_for(names), index + 2
         for chunk in chain(["\n".join(lines[index + 1 :])], chunks):
             try:
                 yield _read_tidy(chunk, dialect)
@@ -58,7 +66,35 @@ def read(source: Source) -> Iterator[Events]:
                 yield _read_untidy(source, chunk, dialect, line)
             line += int(np.count_nonzero(np.frombuffer(chunk.encode(), np.uint8) == ord("\n")))
 
-    return to_events(source, layout, batches())
+    def first_rows(names: Sequence[str]) -> Rows:
+        head = "\n".join(lines[index + 1 : HEADER_WITHIN_LINES])
+        return _read_untidy(source, head, dialect_for(names), index + 2)
+
+    texts = {
+        name
+        for row in sample
+        for name, cell in zip(header, row, strict=False)
+        if cell not in EMPTY and cell.lower() != "nan" and not NUMBER.fullmatch(cell)
+    }
+    return read_table(source, Table(header, (), texts, batches, first_rows))
+
+
+def _refuse_lists(source: Source, header: list[str], sample: list[list[str]]) -> None:
+    for row in sample:
+        for name, cell in zip(header, row, strict=False):
+            if LIST.match(cell) and names_momentum(source, name):
+                raise source.error(
+                    f"the cells of '{name}' hold lists, such as '{cell[:30]}', which CSV may have "
+                    "shortened or rounded. Save the table as Parquet, or with a row a particle."
+                )
+
+
+def _has_row_names(header: list[str], sample: list[list[str]]) -> bool:
+    """R writes each row's name before it, and nothing above them in the header."""
+    is_wider = all(len(row) == len(header) + 1 for row in sample) and any(x[-1] for x in sample)
+    names = [row[0] for row in sample]
+    are_names = len(set(names)) == len(names) and not any(re.search(r"\d[.,]\d", x) for x in names)
+    return is_wider and are_names
 
 
 def _decimal_mark(source: Source, cells: list[str]) -> str:
@@ -143,6 +179,8 @@ def _read_untidy(source: Source, text: str, dialect: Dialect, first_line: int) -
 def _number(cell: str, decimal_mark: str) -> float:
     if cell in EMPTY:
         return np.nan
+    if cell.lower() in BOOLEANS:
+        return BOOLEANS[cell.lower()]
     if decimal_mark == "," and "." in cell:
         raise ValueError(cell)
     return float(cell.replace(decimal_mark, ".").replace("−", "-"))

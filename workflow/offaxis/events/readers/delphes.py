@@ -1,13 +1,14 @@
 """Reconstructed objects from a Delphes tree. Only the leaves that are needed are read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.events.readers.columns import Rows
+from offaxis.events.readers.columns import kept_values, weight_matrix
+from offaxis.events.readers.layout import kept_columns
+from offaxis.events.readers.rows import Rows, Table
 from offaxis.events.readers.source import Source, cartesian, combine, listing
 from offaxis.events.species import mass_of, signed
 from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, Events
@@ -37,15 +38,12 @@ class Branches:
     leaves: list[str]
 
 
-def is_delphes(tree: Any) -> bool:
-    leaves = {branch.name for branch in tree.itervalues()}
-    return (tree.name == "Delphes" and any("." in leaf for leaf in leaves)) or (
-        {"Event.Number", "Event_size"} <= leaves
-    )
+def is_delphes(tree: str, leaves: Sequence[str]) -> bool:
+    is_split = any("." in leaf for leaf in leaves)
+    return (tree == "Delphes" and is_split) or {"Event.Number", "Event_size"} <= set(leaves)
 
 
-def choose_branches(source: Source, tree: Any) -> Branches:
-    there = {branch.name for branch in tree.itervalues()}
+def _choose_branches(source: Source, there: set[str]) -> Branches:
     tops = list(dict.fromkeys(name.split(".")[0] for name in sorted(there) if "." in name))
     source.metadata.update(format="Delphes ROOT", level="reconstructed", branches=tops)
     if unknown := set(source.columns) - set(BRANCHES):
@@ -59,19 +57,29 @@ def choose_branches(source: Source, tree: Any) -> Branches:
         for kind, name in names.items()
         if all(f"{name}.{leaf}" in there for leaf in LEAVES[kind])
     }
-    wanted = [*(source.needs or filter(None, [source.particle])), *source.columns]
+    wanted = [*(source.needs or source.kinds), *source.columns]
     needed = {FOUND_AMONG.get(kind, kind) for kind in wanted}
     if lacking := [kind for kind in names if kind in needed - set(objects)]:
         raise source.error(
             f"the study needs the branch {names[lacking[0]]}, and this Delphes file has only: "
-            f"{listing(tops)}. Add that branch to the TreeWriter of the Delphes card."
+            f"{listing(tops)}. Name another with `columns`, as in {lacking[0]}=NAME, or add it "
+            "to the TreeWriter of the Delphes card."
         )
     # Tracks include the leptons, so it is one or the other.
     use_tracks = "track" in needed or not (needed or {"electron", "muon"} & set(objects))
     for kind in ("electron", "muon") if use_tracks else ("track",):
         objects.pop(kind, None)
     leaves = [f"{name}.{leaf}" for kind, name in objects.items() for leaf in LEAVES[kind]]
-    optional = ["Event.Number", "Event.Weight", "Weight.Weight"]
+    for top in tops:
+        if f"{top}.PT" in there and top not in objects.values():
+            source.ignore(top, "a branch that `particle` or `columns` does not ask for")
+    optional = [
+        "Event.Number",
+        "Event.Weight",
+        "Weight.Weight",
+        "WeightLHEF.Weight",
+        "WeightLHEF.ID",
+    ]
     if "tau" in wanted:
         optional += [f"{objects['jet']}.TauTag", f"{objects['jet']}.Charge"]
     leaves += [leaf for leaf in optional if leaf in there]
@@ -80,27 +88,35 @@ def choose_branches(source: Source, tree: Any) -> Branches:
     return Branches(objects, leaves)
 
 
-def to_events(source: Source, branches: Branches, batches: Iterable[Rows]) -> Iterator[Events]:
+def read(source: Source, table: Table) -> Iterator[Events]:
+    branches, kept = _choose_branches(source, set(table.names)), kept_columns(source, table)
+    batches = table.batches(list(dict.fromkeys([*branches.leaves, *kept.values()])))
     start = 0
-    for rows in batches:
-        size = len(rows.counts[branches.leaves[0]])
+    for rows in (piece for batch in batches for piece in batch.in_pieces()):
+        size = len(rows)
         columns = {"event": np.arange(start, start + size), "weight": np.ones(size)}
         for ours, leaf in (("event", "Event.Number"), ("weight", "Event.Weight")):
             if len(rows.values.get(leaf, ())) == size:
                 columns[ours] = rows.values[leaf].astype(columns[ours].dtype)
-        columns |= _named_weights(source, rows, size)
+        columns = kept_values(source, kept, rows) | columns | _named_weights(source, rows)
         start += size
         yield combine([_objects(rows, *item) for item in branches.objects.items()], columns)
 
 
-def _named_weights(source: Source, rows: Rows, size: int) -> dict[str, Array]:
-    """Delphes drops the names of weights, so they are numbered from 1."""
-    if "Weight.Weight" not in rows.values:
-        return {}
-    if np.ptp(rows.counts["Weight.Weight"]):
-        raise source.error("the number of weights changes between events. Merge only like files.")
-    weights = rows.values["Weight.Weight"].astype(np.float64).reshape(size, -1)
-    return {f"{NAMED_WEIGHT_PREFIX}{index}": column for index, column in enumerate(weights.T, 1)}
+def _named_weights(source: Source, rows: Rows) -> dict[str, Array]:
+    """Delphes drops the names of weights, so they are numbered from 1. Those that came from an
+    LHE file keep the number in their id: `rwgt_2` is `lhe_2`."""
+    named = {}
+    if "Weight.Weight" in rows.values:
+        for number, column in enumerate(weight_matrix(source, rows, "Weight.Weight"), 1):
+            named[f"{NAMED_WEIGHT_PREFIX}{number}"] = column
+    if {"WeightLHEF.Weight", "WeightLHEF.ID"} <= set(rows.values):
+        ids = weight_matrix(source, rows, "WeightLHEF.ID")[:, 0].astype(int).tolist()
+        columns = weight_matrix(source, rows, "WeightLHEF.Weight")
+        for number, column in zip(ids, columns, strict=True):
+            if ids.count(number) == 1:
+                named[f"{NAMED_WEIGHT_PREFIX}lhe_{number}"] = column
+    return named
 
 
 def _objects(rows: Rows, kind: str, branch: str) -> Events:

@@ -4,13 +4,16 @@ pyhepmc cannot tell a truncated file from a whole one, so the text is parsed her
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from offaxis.arrays import Array
 from offaxis.events.readers.numbers import event_of_line, parse_lines
 from offaxis.events.readers.source import Source
+from offaxis.events.readers.stated import Shower, WeightSums, shower_cross_section
 from offaxis.events.species import charge_of
 from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events
 
@@ -19,6 +22,11 @@ VERSIONS = {"IO_GenEvent": 2, "Asciiv3": 3}
 # PDG code, px, py, pz, mass, status
 PARTICLE_COLUMNS = {2: (2, 3, 4, 5, 7, 8), 3: (3, 4, 5, 6, 8, 9)}
 NOMINAL_NAMES = ("weight", "default", "nominal", "central", "0", "")
+# MadGraph's interface to Pythia 8 ends each weight's name with its merging scale.
+MERGING = re.compile(r"(.*)_MERGING=(\d+\.?\d*)")
+UNCLOSED_NAME = re.compile(r'^N \d+(?: +"[^"\n]*")* +"[^"\n]*$', re.MULTILINE)
+BROKEN_NAMES = re.compile(r'^N \d+(?: +"[^"]*")+', re.MULTILINE)
+FOLLOWED_EVENTS = 1000  # for which the course of the cross section is kept
 GEV_PER_UNIT = {"GEV": 1.0, "MEV": 1e-3}
 
 
@@ -30,9 +38,26 @@ class Run:
     events: int = 0
     weight_names: list[str] = field(default_factory=list)
     cross_sections: list[str] = field(default_factory=list)  # the last event's: value, error, ...
+    first_cross_sections: list[list[str]] = field(default_factory=list)
+    first_weights: list[float] = field(default_factory=list)
+    sums: WeightSums = field(default_factory=WeightSums)
+    vetoed: int = 0
+    sum_before_merging: float = 0.0  # of the weight named plainly `Weight`
+
+    @property
+    def merging_scales(self) -> list[str]:
+        """The scales that most weights have. MadGraph varies all else at the central one."""
+        found = filter(None, map(MERGING.fullmatch, self.weight_names))
+        counts = Counter(name[2] for name in found)
+        return [scale for scale, count in counts.items() if count == max(counts.values())]
 
     @property
     def nominal(self) -> int:
+        for scale in self.merging_scales:
+            if not float(scale) and "Weight" in self.weight_names:
+                break
+            if f"Weight_MERGING={scale}" in self.weight_names:
+                return self.weight_names.index(f"Weight_MERGING={scale}")
         names = [name.lower() for name in self.weight_names]
         return next((names.index(name) for name in NOMINAL_NAMES if name in names), 0)
 
@@ -68,9 +93,12 @@ def read(source: Source) -> Iterator[Events]:
             run.weight_names = (
                 names[1].strip().split(r"\|") if r"\|" in names[1] else names[1].split()
             )
+        if blocks and UNCLOSED_NAME.search(blocks[0]):
+            blocks = [BROKEN_NAMES.sub(lambda x: x[0].replace("\n", " "), text) for text in blocks]
         if blocks:
             yield _to_events(source, run, blocks)
-    source.metadata["cross_section_pb"] = _cross_section_pb(source, run)
+    if run.events:
+        source.metadata.update(_cross_section(source, run))
 
 
 def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
@@ -88,6 +116,8 @@ def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
     table = parse_lines(
         source, lines, PARTICLE_COLUMNS[run.version], event_of_line(counts, run.events)
     )
+    if not run.events:
+        _state_beams(source, table[: counts[0]], records[0].gev_per_unit)
     final = table[:, 5] == 1
     owners = np.repeat(np.arange(len(records)), counts)[final]
     table = table.compress(final, axis=0)
@@ -102,6 +132,12 @@ def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
     )
     named = zip(run.weight_names, weights.T, strict=True) if width > 1 else ()
     run.events += len(records)
+    nominal = weights[:, run.nominal]
+    run.sums.add(nominal)
+    if "Weight" in run.weight_names:
+        run.sum_before_merging += float(weights[:, run.weight_names.index("Weight")].sum())
+    run.vetoed += int((nominal == 0).sum())
+    run.first_weights += nominal[: FOLLOWED_EVENTS - len(run.first_weights)].tolist()
     pdg_id = table[:, 0].astype(np.int32)
     return Events(
         counts=np.bincount(owners, minlength=len(records)),
@@ -111,10 +147,21 @@ def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
         mass_gev=np.maximum(table[:, 4], 0),
         columns={
             "event": np.array([record.number for record in records]),
-            "weight": weights[:, run.nominal],
+            "weight": nominal,
             **{NAMED_WEIGHT_PREFIX + name: column for name, column in named},
         },
     )
+
+
+def _state_beams(source: Source, first_event: Array, gev_per_unit: float) -> None:
+    """After a shower of leptons with no beam remnants, these may have radiated. So the energies
+    are kept to recognise outgoing beams, and not as the collision's."""
+    beams = first_event[first_event[:, 5] == 4]
+    if len(beams) == 2:
+        beams = beams[np.argsort(-beams[:, 3])]
+        source.metadata["beams"] = beams[:, 0].astype(int).tolist()
+        energies = np.linalg.norm(beams[:, 1:5], axis=1) * gev_per_unit
+        source.metadata["beam_energies_gev"] = energies.tolist()
 
 
 def _read_record(run: Run, block: str) -> Record:
@@ -148,6 +195,8 @@ def _read_record(run: Run, block: str) -> Record:
         elif line.startswith("A 0 GenCrossSection"):
             cells = line.split()
             run.cross_sections = cells[3:5] + cells[7:]  # between are counts of events
+    if len(run.first_cross_sections) < FOLLOWED_EVENTS:
+        run.first_cross_sections.append(run.cross_sections)
     record.weights = record.weights or ["1"]
     run.weight_names = run.weight_names or [str(n + 1) for n in range(len(record.weights))]
     if len(record.weights) != len(run.weight_names):
@@ -155,9 +204,17 @@ def _read_record(run: Run, block: str) -> Record:
     return record
 
 
-def _cross_section_pb(source: Source, run: Run) -> float | None:
-    """The generator's running estimate, as it stood at the last event."""
-    cells = run.cross_sections[2 * run.nominal :] or run.cross_sections or ["0"]
-    value = parse_lines(source, cells[:1], (0,), lambda _: "last cross section").item()
-    is_placeholder = value == 1 or not 0 < value < np.inf
-    return None if is_placeholder else float(value)
+def _cross_section(source: Source, run: Run) -> dict[str, float | str]:
+    index = 2 * run.nominal
+    cells = [(x[index:] or x or ["0"])[0] for x in (*run.first_cross_sections, run.cross_sections)]
+    *course_pb, last_pb = parse_lines(source, cells, (0,), lambda _: "the cross section")[:, 0]
+    shower = Shower(
+        last_pb=float(last_pb),
+        course_pb=np.array(course_pb),
+        first_weights=np.array(run.first_weights),
+        sums=run.sums,
+        vetoed=run.vetoed,
+        sum_before_merging=run.sum_before_merging,
+        merging_scales=[float(scale) for scale in run.merging_scales],
+    )
+    return shower_cross_section(shower)

@@ -13,7 +13,7 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.events.readers.numbers import event_of_line, parse_lines, to_float
 from offaxis.events.readers.source import Source
-from offaxis.events.readers.stated import WeightSums, doubt_about
+from offaxis.events.readers.stated import BEFORE_MATCHING, WeightSums, doubt_about, is_matched
 from offaxis.events.species import charge_of
 from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events
 
@@ -35,7 +35,9 @@ PARTICLE_COLUMNS = (0, 1, 6, 7, 8, 10)
 @dataclass(frozen=True)
 class Header:
     cross_section_pb: float | None  # none where the file has a placeholder
-    sqrt_s_gev: float | None
+    beams: list[int]
+    beam_energies_gev: list[float]
+    is_matched: bool
     event_counts: list[int]  # what the banner says, which the file may no longer hold
     integrated_weight_pb: float | None
     weight_names: list[str]
@@ -49,6 +51,7 @@ def read(source: Source) -> Iterator[Events]:
     if not init:
         raise source.truncated("it has no whole <init> block")
     header = _read_header(source, text[: init.start()], init[1])
+    source.state_beams(header.beams, header.beam_energies_gev)
     sums, trials, closed = WeightSums(), 0.0, False
     names: list[str] | None = None
     for chunk in chain([text[init.end() :]], chunks):
@@ -60,6 +63,11 @@ def read(source: Source) -> Iterator[Events]:
             )
         closed = bool(end)
         body = COMMENT.sub("", body) if "<!--" in body else body
+        if "<eventgroup" in body:
+            raise source.error(
+                "its events come in an <eventgroup> with their counter-events, as in a calculation "
+                "at fixed order, and cannot be counted one by one. Give events matched to a shower."
+            )
         body = REMARK_WITH_BRACKET.sub("", body) if "#" in body else body
         *blocks, rest = body.split("</event>")
         if OPENING.search(rest):
@@ -75,7 +83,9 @@ def read(source: Source) -> Iterator[Events]:
     if not closed:
         raise source.truncated(f"it ends after event {sums.events} without {END}")
     if sums.events:
-        source.metadata.update(_cross_section(header, sums, trials), sqrt_s_gev=header.sqrt_s_gev)
+        source.metadata.update(_cross_section(header, sums, trials))
+        if header.is_matched:
+            source.metadata["cross_section_doubt"] = BEFORE_MATCHING
 
 
 def _data_lines(text: str) -> list[str]:
@@ -84,8 +94,8 @@ def _data_lines(text: str) -> list[str]:
 
 def _read_header(source: Source, banner: str, init: str) -> Header:
     lines = _data_lines(COMMENT.sub("", init).partition("<")[0]) or [""]
-    beams = parse_lines(source, lines[:1], (2, 3, 9), lambda _: "<init>")[0]
-    count = abs(int(beams[2]))
+    beams = parse_lines(source, lines[:1], (0, 1, 2, 3, 9), lambda _: "<init>")[0]
+    count = abs(int(beams[4]))
     processes = parse_lines(source, lines[1 : 1 + count], (0,), lambda _: "<init>")
     is_placeholder = (np.abs(processes) == 1).any()  # Sherpa writes 1, and POWHEG may write -1
     total_pb = float(processes.sum())
@@ -93,7 +103,9 @@ def _read_header(source: Source, banner: str, init: str) -> Header:
     integrated = BANNER_TOTAL.search(banner)
     return Header(
         cross_section_pb=total_pb if is_stated else None,
-        sqrt_s_gev=2 * float(np.sqrt(beams[0] * beams[1])) if min(beams[:2]) > 0 else None,
+        beams=[int(code) for code in beams[:2]],
+        beam_energies_gev=beams[2:4].tolist(),
+        is_matched=is_matched(banner),
         event_counts=[int(written or asked) for written, asked in BANNER_EVENTS.findall(banner)],
         integrated_weight_pb=to_float(integrated[1]) if integrated else None,
         weight_names=DECLARED_WEIGHT.findall(banner + init),

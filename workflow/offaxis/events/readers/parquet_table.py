@@ -1,35 +1,64 @@
 """Events in Parquet: a user's table, or an event table of our own."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from offaxis.events import parquet, store
-from offaxis.events.readers.columns import Rows, to_events
-from offaxis.events.readers.layout import find_layout
-from offaxis.events.readers.source import BATCH_EVENTS, Source
-from offaxis.events.species import mass_of, signed
-from offaxis.events.table import KINDS, Events
+from offaxis.events.readers.assumed import assume_kinds
+from offaxis.events.readers.columns import read_table
+from offaxis.events.readers.rows import SAMPLE_ROWS, Rows, Table
+from offaxis.events.readers.source import BATCH_EVENTS, BATCH_PARTICLES, Source
+from offaxis.events.table import Events
+
+BUFFER_BYTES = 1 << 22  # without a buffer, Arrow reads each column of a row group whole
 
 
 def read(source: Source) -> Iterator[Events]:
-    with source.decoding(pa.ArrowException), pq.ParquetFile(source.path, pre_buffer=False) as file:
+    with (
+        source.decoding(pa.ArrowException),
+        pq.ParquetFile(source.path, pre_buffer=False, buffer_size=BUFFER_BYTES) as file,
+    ):
         if parquet.METADATA_KEY in (file.metadata.metadata or {}):
             yield from _read_own(source)
-            return
-        source.metadata.update(format="Parquet", level="reconstructed")
-        leaves = {
-            name: (field.name, counts is not None)
-            for field in file.schema_arrow
-            for name, _, counts in _leaves(field.name, pa.nulls(0, field.type))
-        }
-        layout = find_layout(source, list(leaves), [name for name in leaves if leaves[name][1]])
-        fields = list(dict.fromkeys(leaves[name][0] for name in layout.names))
-        batches = file.iter_batches(BATCH_EVENTS, columns=fields, use_threads=False)
-        yield from to_events(source, layout, (_rows(source, b, layout.names) for b in batches))
+        else:
+            source.metadata.update(format="Parquet", level="reconstructed")
+            yield from read_table(source, _table(source, file))
+
+
+def _table(source: Source, file: pq.ParquetFile) -> Table:
+    field_of, lists, texts = {}, set(), set()
+    for field in file.schema_arrow:
+        for name, column, counts in _leaves(field.name, pa.nulls(0, field.type)):
+            field_of[name] = field.name
+            if counts is not None:
+                lists.add(name)
+            if not pa.types.is_primitive(column.type):
+                texts.add(name)
+
+    def batches(names: Sequence[str], most_rows: int = BATCH_EVENTS) -> Iterator[Rows]:
+        fields = list(dict.fromkeys(field_of[name] for name in names))
+        size = min(most_rows, _rows_in_a_batch(file, fields))
+        for batch in file.iter_batches(size, columns=fields, use_threads=False):
+            yield _rows(source, batch, names)
+
+    def sample(names: Sequence[str]) -> Rows:
+        return next(batches(names, SAMPLE_ROWS), Rows(dict.fromkeys(names, np.empty(0))))
+
+    return Table(list(field_of), lists, texts, batches, sample)
+
+
+def _rows_in_a_batch(file: pq.ParquetFile, fields: Sequence[str]) -> int:
+    """So many as hold BATCH_PARTICLES, where the lists are longest."""
+    longest = 1.0
+    tops = [file.schema.column(place).path for place in range(len(file.schema))]
+    places = [i for i, path in enumerate(tops) if path.startswith(tuple(f"{x}." for x in fields))]
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
+        for place in places:
+            longest = max(longest, group.column(place).num_values / max(group.num_rows, 1))
+    return max(int(BATCH_PARTICLES / longest), 1)
 
 
 def _leaves(
@@ -46,7 +75,7 @@ def _leaves(
         yield from _leaves(name, column.flatten(), column.value_lengths())
 
 
-def _rows(source: Source, batch: pa.RecordBatch, names: list[str]) -> Rows:
+def _rows(source: Source, batch: pa.RecordBatch, names: Sequence[str]) -> Rows:
     values, counts = {}, {}
     for field, top in zip(batch.column_names, batch.columns, strict=True):
         for name, column, lengths in _leaves(field, top):
@@ -69,9 +98,5 @@ def _read_own(source: Source) -> Iterator[Events]:
     if "pdg_id" not in pq.read_schema(source.path).names:
         raise source.error("this result of offaxis holds no particles. Name an event table.")
     source.metadata.update(stored, format="event table")
-    for events in store.iterate_events(source.path):
-        if source.particle and (unknown := events.pdg_id == 0).any():
-            pdg_id = signed(np.where(unknown, KINDS[source.particle], events.pdg_id), events.charge)
-            mass_gev = np.where(unknown, np.nan_to_num(mass_of(pdg_id)), events.mass_gev)
-            events = replace(events, pdg_id=pdg_id, mass_gev=mass_gev)
-        yield events
+    batches = store.iterate_events(source.path)
+    yield from assume_kinds(source, batches) if source.kinds else batches

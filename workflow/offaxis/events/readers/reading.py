@@ -4,52 +4,54 @@ Beyond the keys that `store.py` lists, a converted table's metadata holds:
 
 - `format`, and `particles`: the total of each kind;
 - `sum_of_squared_weights`, and `named_weights`: the sum of each (null if some events lack it);
-- `cross_section_doubt`: why `cross_section_pb` is null, where the file states one;
-- `sqrt_s_gev`, where the file states its beams.
+- `cross_section_doubt`: why the cross section that the file states is not to be used;
+- `sqrt_s_gev`, `beams` (PDG codes) and `beam_energies_gev`, where the file states them;
+- `unit`: that of a table's momenta and how it was found, where it is not stated;
+- `ignored`: what the file holds that was not read, each with the reason.
 """
 
 import json
 import logging
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from offaxis.events.readers import hepmc, lhco, lhe
-from offaxis.events.readers.source import BATCH_EVENTS, GZIP_MAGIC, Source, listing
+from offaxis.events.readers import hepmc, lhco, lhe, starlight
+from offaxis.events.readers.formats import compression_of, refuse_by_name
+from offaxis.events.readers.source import MOST_PARTICLES, Source, listing
 from offaxis.events.readers.stated import WeightSums
 from offaxis.events.species import count_kinds
-from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, Events, concatenate
+from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, Events
 
-BATCH_NUMBERS = 1_000_000
 LARGEST_GEV = 1e12
 MOST_EVENTS = 100_000_000
-# After any comments, an event's line of three whole numbers.
-LHCO_START = re.compile(r"(?:[ \t\r]*(?:[#<].*)?\n)*+[ \t]*0[ \t]+\d+[ \t]+\d+[ \t\r]*\n")
+REPORT_EVERY = 1_000_000
 
 
 def convert(
     path: Path,
     table: Path,
-    particle: str | None = None,
+    particle: str | Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     tree: str | None = None,
     needs: Sequence[str] | None = None,
     metadata: Mapping[str, Any] | None = None,
+    keep: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Write the file at `path` as an event table, and return the table's metadata.
 
     `metadata` overrides what the file says, such as a `cross_section_pb` known from elsewhere.
+    `keep` names further columns of the file, with one value an event, to store as they are.
     """
-    from offaxis.events.store import write_events
+    from offaxis.events.store import gathered, write_events
 
-    source = Source(path, particle, columns or {}, tree, needs or ())
+    source = Source(path, particle, columns or {}, tree, needs or (), keep=keep or ())
 
     def batches() -> Iterator[Events]:
-        yield from _gathered(read_file(source))
+        yield from gathered(read_file(source))
         if "branches" in source.metadata and not source.metadata["particles"] and not needs:
             raise source.error(
                 "this Delphes file has no reconstructed objects. Its branches are: "
@@ -74,14 +76,22 @@ def summarise(source: Source) -> dict[str, Any]:
 
 def read_file(source: Source) -> Iterator[Events]:
     """Checked batches of events. `source.metadata` is complete after the last."""
-    if source.particle not in (None, *KINDS):
-        raise source.error(f"`particle` is '{source.particle}'. Use one of {listing(list(KINDS))}.")
-    source.metadata.update(source=str(source.path), cross_section_pb=None)
+    if wrong := [kind for kind in source.kinds if kind not in KINDS]:
+        raise source.error(f"`particle` is '{wrong[0]}'. Use one of {listing(list(KINDS))}.")
+    source.metadata.update(source=str(source.path), cross_section_pb=None, ignored=[])
     nominal, names = WeightSums(), None
     sums: dict[str, float] = {}
     particles: Counter[str] = Counter()
     for batch in _reader(source):
         _require_finite(source, batch, nominal.events)
+        if batch.counts.max(initial=0) > MOST_PARTICLES:
+            place = f"event {nominal.events + batch.counts.argmax() + 1} of the file"
+            raise source.too_crowded(place, "Check that this is the right file.")
+        if lacking := [name for name in source.keep if name not in batch.columns]:
+            raise source.error(
+                f"a cut names '{lacking[0]}', which is neither an object nor a column. "
+                f"The columns are: {listing(list(batch.columns))}."
+            )
         names = names or list(batch.columns)
         if names != list(batch.columns):
             raise source.error("the weights change within the file. Merge only like files.")
@@ -91,6 +101,8 @@ def read_file(source: Source) -> Iterator[Events]:
         for name in names:
             if name.startswith(NAMED_WEIGHT_PREFIX):
                 sums[name] = sums.get(name, 0) + float(batch.columns[name].sum(dtype=np.float64))
+        if nominal.events % REPORT_EVERY < len(batch):
+            logging.getLogger("offaxis").info("read %d events", nominal.events)
         particles += count_kinds(batch.pdg_id)
         yield batch
     if not nominal.events:
@@ -115,9 +127,10 @@ def _reader(source: Source) -> Iterator[Events]:
     if not head.strip():
         raise source.error("the file is empty. Check the step that wrote it.")
     if head.startswith((b"root\0", b"PAR1")):
-        with source.path.open("rb") as file:
-            if file.read(2) == GZIP_MAGIC:
-                raise source.error("ROOT and Parquet files are compressed already. Run gunzip.")
+        if compression := compression_of(source.path):
+            raise source.error(
+                f"ROOT and Parquet files cannot be read through {compression}. Unpack the file."
+            )
         if head.startswith(b"root"):
             from offaxis.events.readers import root_table
 
@@ -125,18 +138,21 @@ def _reader(source: Source) -> Iterator[Events]:
         from offaxis.events.readers import parquet_table
 
         return parquet_table.read(source)
+    refuse_by_name(source.path, head)
     text = head.decode(json.detect_encoding(head), errors="replace")
     if "\0" in text[:1000]:
         raise source.error(
-            "this binary format is not one that offaxis reads. Give LHE, HepMC, LHCO or CSV "
-            "(plain or gzipped), ROOT or Parquet."
+            "this binary format is not one that offaxis reads. Give LHE, HepMC, LHCO, "
+            "STARlight, CSV, ROOT or Parquet."
         )
-    if LHCO_START.match(text):
+    if lhco.START.match(text):
         return lhco.read(source)
     if "<LesHouchesEvents" in text:
         return lhe.read(source)
     if hepmc.LISTING.search(text):
         return hepmc.read(source)
+    if starlight.START.search(text):
+        return starlight.read(source)
     from offaxis.events.readers import csv_table
 
     return csv_table.read(source)
@@ -152,20 +168,3 @@ def _require_finite(source: Source, batch: Events, start: int) -> None:
             "a weight, momentum or mass is not finite. Fix or remove the event.",
             f"event {start + bad.argmax() + 1} of the file",
         )
-
-
-def _gathered(batches: Iterable[Events]) -> Iterator[Events]:
-    """Fewer, larger batches, which later stages read faster."""
-    pending: list[Events] = []
-    events = numbers = total = 0
-    for batch in batches:
-        pending.append(batch)
-        events += len(batch)
-        numbers += 6 * len(batch.pdg_id) + len(batch) * len(batch.columns)
-        if events >= BATCH_EVENTS or numbers >= BATCH_NUMBERS:
-            yield concatenate(pending) if pending[1:] else batch
-            if (total + events) // 1_000_000 > total // 1_000_000:
-                logging.getLogger("offaxis").info("read %d events", total + events)
-            pending, events, numbers, total = [], 0, 0, total + events
-    if pending:
-        yield concatenate(pending)

@@ -1,19 +1,26 @@
-"""Events in ROOT files: a TTree or an RNTuple, which may be Delphes's."""
+"""Events in ROOT files: a TTree or an RNTuple, which may be Delphes's, or one in each of ALICE's
+folders."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import awkward as ak
 import numpy as np
 import uproot
 
 from offaxis.events.readers import delphes
-from offaxis.events.readers.columns import Rows, to_events
-from offaxis.events.readers.layout import find_layout
-from offaxis.events.readers.source import BATCH_EVENTS, Source, listing
+from offaxis.events.readers.columns import read_table
+from offaxis.events.readers.conventions import CONVENTIONS, conventions_of
+from offaxis.events.readers.layout import holds_momenta
+from offaxis.events.readers.root_trees import Tree, open_tree
+from offaxis.events.readers.rows import SAMPLE_ROWS, Rows, Table
+from offaxis.events.readers.source import Source, listing
 from offaxis.events.table import Events
 
 TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+# ALICE writes each table once for every time frame.
+TIME_FRAME = re.compile(r"^(DF|TF)_\d+/")
+TRUTH_TREE = re.compile(r"^(O2(ud)?)?(mc|gen|tru)|(gen|truth|particleLevel)$", re.IGNORECASE)
 
 
 def read(source: Source) -> Iterator[Events]:
@@ -22,24 +29,20 @@ def read(source: Source) -> Iterator[Events]:
     with (
         source.decoding(Exception),
         source.path.open("rb") as stream,
-        uproot.open(stream, array_cache=None) as file,
+        uproot.open(stream, array_cache=None, object_cache=None) as file,
     ):
         if file.file.fEND > (size := source.path.stat().st_size):
             raise source.truncated(f"it has {size} of its {file.file.fEND} bytes")
         if file.file.fEND < size and _starts_again(source, file.file.fEND):
             raise source.error("this is several ROOT files in a row. Merge them with hadd.")
-        tree = file[_tree_name(source, file)]
-        is_tree = isinstance(tree, uproot.TTree)
-        if is_tree and delphes.is_delphes(tree):
-            branches = delphes.choose_branches(source, tree)
-            yield from delphes.to_events(source, branches, _batches(tree, branches.leaves))
-            return
-        source.metadata.update(
-            format="ROOT TTree" if is_tree else "ROOT RNTuple", level="reconstructed"
-        )
-        types = _tree_columns(tree) if is_tree else _rntuple_columns(tree)
-        layout = find_layout(source, list(types), [name for name in types if types[name]])
-        yield from to_events(source, layout, _batches(tree, layout.names))
+        paths = _choose_trees(source, file)
+        first = open_tree(file[paths[0]])
+        source.metadata.update(format=f"ROOT {first.format}", level="reconstructed")
+        table = _table(file, first, paths[1:])
+        if delphes.is_delphes(paths[0], table.names):
+            yield from delphes.read(source, table)
+        else:
+            yield from read_table(source, table)
 
 
 def _starts_again(source: Source, offset: int) -> bool:
@@ -48,64 +51,80 @@ def _starts_again(source: Source, offset: int) -> bool:
         return stream.read(4) == b"root"
 
 
-def _tree_name(source: Source, file: Any) -> str:
-    names = list(dict.fromkeys(file.keys(filter_classname=TREE_CLASSES, cycle=False)))
-    wanted = [source.tree.lower()] if source.tree else ["events", "delphes"]
-    matches = [name for name in names if name.lower() in wanted]
-    if matches or (len(names) == 1 and not source.tree):
-        return str((matches or names)[0])
-    raise source.error(
-        f"found no tree '{source.tree or 'Events'}'. Set `tree` to one of the file's: "
-        f"{listing(names)}."
-    )
-
-
-def _tree_columns(tree: Any) -> dict[str, bool]:
-    """Each branch of numbers, and whether it holds lists."""
-    columns = {}
-    for branch in tree.itervalues():
-        if not branch.branches and "string" not in branch.typename:
-            columns[branch.name] = "[" in branch.typename or "<" in branch.typename
-    return columns
-
-
-def _rntuple_columns(tree: Any) -> dict[str, bool]:
-    form = tree.to_akform()[0]
-    return {
-        name: form.select_columns(name).minmax_depth[1] > 1
-        for name in form.columns()
-        if not name.startswith("_")
-    }
-
-
-def _batches(tree: Any, names: Sequence[str]) -> Iterator[Rows]:
-    if isinstance(tree, uproot.TTree):
-        # Of two branches with one name, the first.
-        branches = {branch.name: branch for branch in reversed(tree.values())}
-        edges = tree.common_entry_offsets(
-            filter_branch=lambda b: any(b is branches[n] for n in names)
-        )
+def _choose_trees(source: Source, file: Any) -> list[str]:
+    """The path of the tree to read, or its path in each time frame."""
+    paths = list(dict.fromkeys(file.keys(filter_classname=TREE_CLASSES, cycle=False)))
+    trees: dict[str, list[str]] = {}
+    for path in paths:
+        trees.setdefault(TIME_FRAME.sub("", path), []).append(path)
+    if not trees:
+        kinds = sorted(set(file.classnames().values()))
+        raise source.error(f"this ROOT file holds no tree of events, only: {listing(kinds)}.")
+    if source.tree:
+        wanted = source.tree.strip("/").lower()
+        if exact := [path for path in paths if path.lower() == wanted]:
+            return exact[:1]
+        names = [name for name in trees if f"/{name.lower()}".endswith(f"/{wanted}")]
     else:
-        edges = [cluster.num_first_entry for cluster in tree.cluster_summaries]
-    for start, stop in _ranges(edges, tree.num_entries):
-        span = {"entry_start": start, "entry_stop": stop}
-        if isinstance(tree, uproot.TTree):
-            arrays = {name: branches[name].array(**span) for name in names}
-        else:
-            records = tree.arrays(filter_name=list(names), **span)
-            arrays = {name: records[tuple(name.split("."))] for name in names}
-        yield Rows(
-            {name: ak.to_numpy(ak.ravel(array)) for name, array in arrays.items()},
-            {name: ak.to_numpy(ak.num(array)) for name, array in arrays.items() if array.ndim > 1},
-        )
+        names = _likely_trees(source, file, trees)
+    if len(names) == 1:
+        return trees[names[0]]
+    problem = (
+        f"found no single tree '{source.tree}'" if source.tree else "cannot tell which to read"
+    )
+    raise source.error(f"{problem}. Set `tree` to one of the file's: {listing(list(trees))}.")
 
 
-def _ranges(edges: Sequence[int], entries: int) -> Iterator[tuple[int, int]]:
-    """Batches that end where the file's own blocks do, so that none is decompressed twice."""
-    ends = np.array([*edges, entries])
-    start = 0
-    while start < entries:
-        stop = ends[min(int(np.searchsorted(ends, start + BATCH_EVENTS)), len(ends) - 1)]
-        stop = int(stop if stop - start <= 20 * BATCH_EVENTS else start + 4 * BATCH_EVENTS)
-        yield start, stop
-        start = stop
+def _likely_trees(source: Source, file: Any, trees: dict[str, list[str]]) -> list[str]:
+    if len(trees) == 1:
+        return list(trees)
+    filled = [
+        name
+        for name, paths in trees.items()
+        if holds_momenta(source, open_tree(file[paths[0]]).names)
+        and any(file[path].num_entries for path in paths)
+    ]
+    usual = ["events", "delphes", *(name.lower() for x in CONVENTIONS for name in x.trees)]
+    names = (
+        [name for name in trees if name.lower() in usual[:2]]
+        or [name for name in filled if name.rpartition("/")[2].lower() in usual]
+        or [name for name in filled if not TRUTH_TREE.search(name.rpartition("/")[2])]
+        or filled
+    )
+    for name in filled:
+        if name not in names:
+            source.ignore(name, "another tree; set `tree` to read it instead")
+    return names
+
+
+def _table(file: Any, first: Tree, further_paths: Sequence[str]) -> Table:
+    def trees() -> Iterator[Tree]:
+        yield first
+        yield from (open_tree(file[path]) for path in further_paths)
+
+    indices = [x.index_in_folder for x in conventions_of(first.names) if x.index_in_folder]
+
+    def batches(names: Sequence[str]) -> Iterator[Rows]:
+        index = next((name for name in names for x in indices if re.fullmatch(x, name)), None)
+        earlier_events = 0
+        for tree in trees():
+            if index is None or set(names) & tree.lists:
+                yield from tree.batches(names)
+            elif tree.entries:
+                rows = _by_collision(tree.rows(names, 0, tree.entries), index, earlier_events)
+                earlier_events = int(rows.values[index].max(initial=earlier_events - 1)) + 1
+                yield rows
+
+    def sample(names: Sequence[str]) -> Rows:
+        tree = next((tree for tree in trees() if tree.entries), first)
+        return tree.rows(names, 0, min(SAMPLE_ROWS, tree.entries))
+
+    return Table(first.names, first.lists, (), batches, sample)
+
+
+def _by_collision(rows: Rows, index: str, earlier_events: int) -> Rows:
+    """A folder's tracks in the order of their collisions, numbered on from the folders before."""
+    collision = rows.values[index].astype(np.int64)
+    order = np.argsort(collision, kind="stable")[(collision < 0).sum() :]
+    values = {**rows.values, index: collision + earlier_events}
+    return Rows({name: column[order] for name, column in values.items()})

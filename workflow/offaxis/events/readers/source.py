@@ -1,8 +1,7 @@
 """A user's file on its way through a reader, and the pieces that readers share."""
 
-import gzip
+import io
 import json
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,12 +13,14 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.errors import InputError
 from offaxis.events.kinematics import to_cartesian
+from offaxis.events.readers.formats import compression_of, only_member
 from offaxis.events.table import Events
 
 CHUNK_CHARACTERS = 1 << 21
 MAX_RECORD_CHARACTERS = 1 << 26  # of one event, row or header
 BATCH_EVENTS = 50_000
-GZIP_MAGIC = b"\x1f\x8b"
+BATCH_PARTICLES = 250_000
+MOST_PARTICLES = 250_000  # in one event
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,38 @@ class Source:
     """A file and what the user says about it. Its reader fills in `metadata` as it goes."""
 
     path: Path
-    particle: str | None = None  # the kind assumed where the file does not say
+    particle: str | Sequence[str] | None = None  # assumed where the file does not say
     columns: Mapping[str, str] = field(default_factory=dict)  # our names to the user's
     tree: str | None = None
     needs: Sequence[str] = ()  # the kinds that the study cannot do without
     metadata: dict[str, Any] = field(default_factory=dict)
+    keep: Sequence[str] = ()  # further columns, of one value an event, that cuts need
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.particle] if isinstance(self.particle, str) else list(self.particle or ())
+
+    @property
+    def only_kind(self) -> str | None:
+        """The kind of all tracks, unless there is none or one for each."""
+        return self.kinds[0] if len(set(self.kinds)) == 1 else None
+
+    def ignore(self, what: str, reason: str) -> None:
+        """Put on record something that the file holds and the events do not."""
+        if (line := f"{what}: {reason}") not in self.metadata.setdefault("ignored", []):
+            self.metadata["ignored"].append(line)
+
+    def state_beams(self, codes: Sequence[int], energies_gev: Sequence[float]) -> None:
+        if all(codes):
+            self.metadata["beams"] = list(codes)
+        if min(energies_gev) > 0:
+            self.metadata["beam_energies_gev"] = list(energies_gev)
+            self.metadata["sqrt_s_gev"] = 2 * (energies_gev[0] * energies_gev[1]) ** 0.5
+
+    def too_crowded(self, place: str, remedy: str) -> InputError:
+        return self.error(
+            f"over {MOST_PARTICLES:,} particles, the limit for one event. {remedy}", place
+        )
 
     def error(self, problem: str, place: str = "") -> InputError:
         return InputError(f"{self.path}{', ' if place else ''}{place}: {problem}")
@@ -42,7 +70,7 @@ class Source:
     @contextmanager
     def decoding(self, *errors: type[Exception]) -> Iterator[None]:
         """Report a library's failure to decode the file as the file's fault."""
-        expected: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *errors)
+        expected: tuple[type[Exception], ...] = (OSError, EOFError, *errors)
         try:
             yield
         except (InputError, MemoryError):
@@ -54,20 +82,26 @@ class Source:
                 "Copy or generate it again."
             ) from None
 
-    def open(self, mode: str = "rb", **options: Any) -> IO[Any]:
-        with self.path.open("rb") as file:
-            zipped = file.read(2) == GZIP_MAGIC
-        opener: Any = gzip.open if zipped else open
-        return opener(self.path, mode, **options)
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes, decompressed. Each decompressor has errors of its own."""
+        with self.decoding(Exception), self.path.open("rb") as file:
+            if compression := compression_of(self.path):
+                from fsspec.compression import compr
+
+                member = {"filename": only_member(self.path)} if compression == "zip" else {}
+                yield compr[compression](file, mode="rb", **member)
+            else:
+                yield file
 
     def head(self, size: int) -> bytes:
-        with self.decoding(), self.open() as file:
+        with self.open() as file:
             return file.read(size)
 
     def chunks(self, boundary: str = "\n") -> Iterator[str]:
         """The text in pieces that each end with `boundary`, and last whatever is left."""
         encoding = json.detect_encoding(self.head(4))
-        with self.decoding(), self.open("rt", encoding=encoding, errors="replace") as file:
+        with self.open() as stream, io.TextIOWrapper(stream, encoding, "replace") as file:
             rest = ""
             while text := file.read(CHUNK_CHARACTERS):
                 whole, found, rest = (rest + text).rpartition(boundary)
@@ -111,6 +145,14 @@ def combine(collections: Sequence[Events], columns: dict[str, Array]) -> Events:
 
     fields = {name: merged(name) for name in ("pdg_id", "charge", "momenta_gev", "mass_gev")}
     return Events(sum((part.counts for part in collections), counts), **fields, columns=columns)
+
+
+def by_reason(ignored: Sequence[str]) -> list[str]:
+    """The lines of `ignored`, with those of one reason joined."""
+    names: dict[str, list[str]] = {}
+    for name, _, reason in (line.rpartition(": ") for line in ignored):
+        names.setdefault(reason, []).append(name)
+    return [f"{listing(names[reason], most=8)} ({reason})" for reason in names]
 
 
 def listing(names: Sequence[str], most: int = 40) -> str:
