@@ -1,9 +1,10 @@
 """What `offaxis inspect` says: enough to see by eye whether files are read as they were meant."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from offaxis.events.table import KINDS, Events
 from offaxis.search.topology import charged_tracks
 
 ALWAYS_SHOWN = ("cross_section_pb", "median_mass_gev", "ignored")
+# Repeats are sought among so many events. After them, the median takes one event in ONE_IN.
+EXAMINED_EVENTS = 50_000
+ONE_IN = 50
+SIDES: Final = ("left", "right")
 
 
 @dataclass
@@ -28,6 +33,7 @@ class Inspection:
     files: int | None = None
     events: int = 0
     distinct_events: int | None = None  # where rows repeat a collision
+    among_first_events: int | None = None
     sum_of_weights: float = 0.0
     cross_section_pb: float | None = None
     cross_section_doubt: str | None = None
@@ -69,28 +75,43 @@ def _text(value: object) -> str:
 
 
 def inspect_files(sources: Sequence[Source]) -> Inspection:
-    candidates, masses_gev = Candidates(), []
-    signs, beam_particles = np.zeros(3, np.int64), 0
+    candidates, masses_gev, shares = Candidates(), [], []
+    positive = negative = all_tracks = beam_particles = 0
     for source in sources:
         for batch in read_file(source):
-            candidates.add(batch)
             central = without_outgoing_beams(batch, source.metadata)
             beam_particles += len(batch.pdg_id) - len(central.pdg_id)
             tracks = charged_tracks(central)
-            signs += np.bincount(np.sign(tracks.charge).astype(int) + 1, minlength=3)
-            masses_gev.append(_masses_gev(tracks))
+            positive += int(np.count_nonzero(tracks.charge > 0))
+            negative += int(np.count_nonzero(tracks.charge < 0))
+            all_tracks += len(tracks.charge)
+            examined = math.ceil(len(batch) / ONE_IN)
+            if candidates.rows < EXAMINED_EVENTS:
+                candidates.add(batch)
+                examined = len(batch)
+            masses_gev.append(_masses_gev(tracks.slice(0, examined)))
+            shares.append(np.full(len(masses_gev[-1]), len(batch) / examined))
         candidates.end_file()
     found = _from_metadata([source.metadata for source in sources])
-    distinct = int((candidates.first_rows() == np.arange(found.events)).sum())
-    if distinct < found.events:
+    distinct = int((candidates.first_rows() == np.arange(candidates.rows)).sum())
+    if distinct < candidates.rows:
         found.distinct_events = distinct
+        found.among_first_events = candidates.rows if candidates.rows < found.events else None
     if beam_particles:
         found.ignored.append(f"{beam_particles} outgoing beam particles: no tracks in a search")
-    found.negative, unknown, found.positive = signs.tolist()
-    found.unknown_charge = unknown or None
-    if len(masses := np.concatenate(masses_gev)):
-        found.median_mass_gev = float(f"{np.median(masses):.6g}")
+    found.positive, found.negative = positive, negative
+    found.unknown_charge = all_tracks - positive - negative or None
+    found.median_mass_gev = _median(np.concatenate(masses_gev), np.concatenate(shares))
     return found
+
+
+def _median(values: Array, weights: Array) -> float | None:
+    if not len(values):
+        return None
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    middle = [np.searchsorted(below, below[-1] / 2, side) for side in SIDES]
+    return float(f"{values[order[middle]].mean():.6g}")
 
 
 def _masses_gev(tracks: Events) -> Array:

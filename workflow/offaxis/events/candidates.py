@@ -9,6 +9,8 @@ A row repeats an earlier one if
 The conditions keep the events of files whose numbers are constant, or start again in each job.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from offaxis.arrays import Array
@@ -72,7 +74,7 @@ class Candidates:
     def first_rows(self) -> Array:
         """For each row, the first row of its collision."""
         keys, first = np.concatenate(self.keys), np.arange(self.rows)
-        for start, stop in zip([0, *self.file_ends], self.file_ends, strict=False):
+        for start, stop in pairwise(sorted({0, *self.file_ends})):
             is_new = np.append(True, keys[start + 1 : stop] != keys[start : stop - 1])
             if 1 < is_new.sum() < stop - start <= MOST_CANDIDATES * is_new.sum():
                 first[start:stop] = np.maximum.accumulate(np.where(is_new, first[start:stop], 0))

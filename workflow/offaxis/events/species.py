@@ -17,6 +17,7 @@ MASSES_GEV = {
     2212: 0.93827209,
     MISSING: 0.0,
 }
+_MASS_OF_CODE_GEV = np.array([MASSES_GEV.get(x, np.nan) for x in range(max(MASSES_GEV) + 2)])
 THIRDS_OF_CHARGE = {
     **dict.fromkeys([1, 3, 5, 7], -1),
     **dict.fromkeys([2, 4, 6, 8], 2),
@@ -25,6 +26,7 @@ THIRDS_OF_CHARGE = {
 }
 # What reaches a detector, or the end of a generator's record: leptons, photons and these hadrons.
 LONG_LIVED_HADRONS = (130, 211, 321, 2112, 2212, 3112, 3222, 3312, 3334)
+TABULATED = 4000  # below this, codes index a table, which is faster than sorting them
 SEEN_CODES = (11, 12, 13, 14, 15, 16, 22, 111, 310, *LONG_LIVED_HADRONS)
 
 
@@ -37,9 +39,19 @@ def is_short_lived(pdg_id: Array) -> Array:
 
 def charge_of(pdg_id: Array) -> Array:
     """In units of e. The fractional charges of quarks count as 0."""
-    codes, index = np.unique(pdg_id, return_inverse=True)
-    charges = [int(_thirds_of_charge(abs(int(code))) / 3) * np.sign(code) for code in codes]
-    return np.array(charges, np.int8)[index]
+    codes = np.flatnonzero(np.bincount(np.abs(pdg_id).clip(0, TABULATED)))
+    table = np.zeros(TABULATED + 1, np.int8)
+    table[codes] = [_whole_charge(code) for code in codes.tolist()]
+    charges: Array = table.take(np.abs(pdg_id), mode="clip")
+    if TABULATED in codes:
+        rare = np.abs(pdg_id) >= TABULATED
+        codes, index = np.unique(np.abs(pdg_id[rare]), return_inverse=True)
+        charges[rare] = np.array([_whole_charge(code) for code in codes.tolist()])[index]
+    return charges * np.sign(pdg_id).astype(np.int8)
+
+
+def _whole_charge(code: int) -> int:
+    return int(_thirds_of_charge(code) / 3)
 
 
 def _thirds_of_charge(code: int) -> int:
@@ -56,10 +68,7 @@ def _thirds_of_charge(code: int) -> int:
 
 def mass_of(pdg_id: Array) -> Array:
     """In GeV, for the kinds that a detector sees; NaN for the rest."""
-    masses, codes = np.full(len(pdg_id), np.nan), np.abs(pdg_id)
-    for code, mass_gev in MASSES_GEV.items():
-        masses[codes == code] = mass_gev
-    return masses
+    return _MASS_OF_CODE_GEV.take(np.abs(pdg_id), mode="clip")
 
 
 def signed(pdg_id: Array, charge: Array) -> Array:

@@ -15,6 +15,8 @@ KIND_MASSES_GEV = (*(species.mass_gev for species in SPECIES.values()), 0.0)
 LEPTON_KINDS = 2
 MAX_TRACKS = 8  # busier events share one topology
 UNKNOWN_CHARGE = 9
+_TRACK_CODES = [0, *(abs(species.positive_pdg_id) for species in SPECIES.values())]
+_IS_TRACK = np.isin(np.arange(max(_TRACK_CODES) + 2), _TRACK_CODES)
 CROWDED = 10 ** (len(KIND_NAMES) + 1)
 
 
@@ -28,7 +30,7 @@ def track_kinds(pdg_id: Array) -> Array:
 
 def charged_tracks(events: Events) -> Events:
     """The same events with their tracks alone. A track's charge is 0 where the file gives none."""
-    keep = (events.pdg_id == 0) | (track_kinds(events.pdg_id) < len(SPECIES))
+    keep = _IS_TRACK.take(np.abs(events.pdg_id), mode="clip")
     others = np.flatnonzero(~keep & (events.charge != 0))
     codes = np.abs(events.pdg_id[others])
     keep[others] = ~np.isin(codes, (JET, MISSING)) & ~is_short_lived(codes)

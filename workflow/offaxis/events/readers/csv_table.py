@@ -60,11 +60,12 @@ def read(source: Source) -> Iterator[Events]:
     def batches(names: Sequence[str]) -> Iterator[Rows]:
         dialect, line = dialect_for(names), index + 2
         for chunk in chain(["\n".join(lines[index + 1 :])], chunks):
+            encoded = chunk.encode()
             try:
-                yield _read_tidy(chunk, dialect)
+                yield _read_tidy(encoded, dialect)
             except pa.ArrowInvalid:
                 yield _read_untidy(source, chunk, dialect, line)
-            line += int(np.count_nonzero(np.frombuffer(chunk.encode(), np.uint8) == ord("\n")))
+            line += int(np.count_nonzero(np.frombuffer(encoded, np.uint8) == ord("\n")))
 
     def first_rows(names: Sequence[str]) -> Rows:
         head = "\n".join(lines[index + 1 : HEADER_WITHIN_LINES])
@@ -108,18 +109,18 @@ def _decimal_mark(source: Source, cells: list[str]) -> str:
     return ","
 
 
-def _read_tidy(text: str, dialect: Dialect) -> Rows:
+def _read_tidy(text: bytes, dialect: Dialect) -> Rows:
     places = {name: str(place) for name, place in dialect.used.items()}
-    if "#" in text:
+    if b"#" in text:
         raise pa.ArrowInvalid("a row may be commented out")
     if dialect.delimiter == " ":
-        text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
+        text = b"\n".join([b" ".join(line.split()) for line in text.split(b"\n")])
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(text.encode()),
+        pa.BufferReader(text),
         pyarrow.csv.ReadOptions(
             column_names=list(map(str, range(len(dialect.header)))),
             use_threads=False,
-            block_size=4 * len(text) + 1,
+            block_size=len(text) + 1,
         ),
         pyarrow.csv.ParseOptions(delimiter=dialect.delimiter),
         pyarrow.csv.ConvertOptions(

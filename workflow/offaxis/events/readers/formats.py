@@ -1,7 +1,6 @@
 """What a file's first bytes say about its compression, and about formats that we do not read."""
 
 import re
-import zipfile
 from pathlib import Path
 
 from offaxis.errors import InputError
@@ -58,6 +57,8 @@ def compression_of(path: Path) -> str | None:
 
 def only_member(path: Path) -> str:
     """The one file in a zip archive, apart from what macOS adds."""
+    import zipfile
+
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not re.search(r"/$|__MACOSX|\.DS_", name)]
     for ending, (name, remedy) in ZIPPED.items():
