@@ -1,8 +1,8 @@
-"""A global p-value for one histogram: our scan against pyBumpHunter.
+"""One blind scan of one histogram, to its most significant excess: our fit against pyBumpHunter.
 
-The histogram has 1,000 bins of a falling spectrum with a small peak. pyBumpHunter is given the true
-background, which we fit; it scans our range of widths and runs its default of 100
-pseudo-experiments, on one worker. That resolves p down to 0.01, where our bound has no floor.
+The histogram has 1,000 bins of a falling spectrum with a small peak. Both scan the data once, with
+no pseudo-experiments. The baseline fits an exponential background, which is the true form, and then
+slides windows over our range of widths in steps of half a window. Ours has to find the form too.
 """
 
 import contextlib
@@ -12,29 +12,33 @@ from pathlib import Path
 
 import numpy as np
 from pyBumpHunter import BumpHunter1D
+from scipy import optimize, stats
 
 from benchmarks.measure import Row, cpu_seconds
-from offaxis.stats.spectra import bumps
+from offaxis.stats.spectra.fit import fit_spectrum
+from offaxis.stats.spectra.spectrum import Spectrum
 
 BINS = 1000
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    x = np.arange(BINS)
-    background = 60 * np.exp(-x / 600)
-    counts = np.random.default_rng(1).poisson(background + 14 * np.exp(-(((x - 400) / 8) ** 2) / 2))
+    edges = np.linspace(2, 6, BINS + 1)
+    masses = (edges[:-1] + edges[1:]) / 2
+    mean = 140 * np.exp(-masses / 2.4) + 280 * np.diff(stats.norm.cdf(edges, 3.6, 0.032))
+    counts = np.random.default_rng(1).poisson(mean)
 
-    def ours() -> float:
-        trials = bumps.count_windows(counts)
-        return bumps.global_log_p(bumps.scan(counts, trials).peaks[0].window.log_p, trials)
+    def ours() -> None:
+        fit_spectrum(Spectrum(edges, counts))
 
     def theirs() -> None:
-        # Twelve widths, and about as many windows as ours.
-        hunter = BumpHunter1D(
-            width_min=8, width_max=384, width_step=32, scan_step=4, nworker=1, seed=1
-        )
-        hunter.bins = np.arange(BINS + 1)
+        def misfit(parameters: np.ndarray) -> float:
+            log_mean = parameters[0] + parameters[1] * masses
+            return float(np.sum(np.exp(log_mean) - counts * log_mean))
+
+        level, slope = optimize.minimize(misfit, [4.0, 0.0]).x
+        hunter = BumpHunter1D(width_min=1, width_max=100, scan_step="half", npe=0, nworker=1)
+        hunter.bins = edges
         with contextlib.redirect_stdout(io.StringIO()):
-            hunter.bump_scan(counts, background, is_hist=True)
+            hunter.bump_scan(counts, np.exp(level + slope * masses), is_hist=True, do_pseudo=False)
 
     yield Row("bump_scan", BINS, "CPU-s", cpu_seconds(ours), cpu_seconds(theirs), "pyBumpHunter")

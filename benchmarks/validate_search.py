@@ -18,7 +18,7 @@ from offaxis.search.hunt import Hunt
 from offaxis.search.performance import performance, share
 from offaxis.search.spectra import fill_spectra
 from offaxis.search.tracks import describe
-from offaxis.stats.spectra.windows import sigma
+from offaxis.stats.sigma import sigma_of_log_p
 from offaxis.tables import write_csv
 
 TOY = "realistic_toy"
@@ -29,7 +29,7 @@ DEGRADED = {**SCALED, "momentum_resolution": 0.012, "angle_resolution_rad": 0.00
 
 
 def unknown_bumps(*samples: Events) -> pd.DataFrame:
-    spectra = fill_spectra([describe(concatenate(samples), SEARCH.tags)], SEARCH.tags)
+    spectra = fill_spectra([(describe(concatenate(samples), SEARCH.tags), None)], SEARCH.tags)
     table = Hunt.run(spectra).bump_table(SEARCH.scan(TOY)["known_states"])
     return table[table["known_as"] == ""]
 
@@ -38,7 +38,10 @@ def scan_trials(rng: np.random.Generator) -> Iterator[tuple[str, bool]]:
     for name, detector in (("nominal", {}), ("degraded", DEGRADED)):
         for _ in range(SIGNAL_FREE_TOYS):
             best = unknown_bumps(toy(TOY, rng, signals={}, **detector))["global_sigma"].max()
-            yield f"no signal, {name} detector: global p < 0.05", best > sigma(np.log(0.05))
+            yield (
+                f"no signal, {name} detector: global p < 0.05",
+                best > sigma_of_log_p(np.log(0.05)),
+            )
             yield f"no signal, {name} detector: above 3 sigma", best > 3
     for _ in range(SIGNAL_TOYS):
         typical = toy(TOY, rng, signals={})

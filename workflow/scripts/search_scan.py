@@ -2,24 +2,22 @@ import pandas as pd
 
 from offaxis.pipeline.job import job
 from offaxis.search.hunt import Hunt, events_in_bumps
-from offaxis.search.samples import has_unequal_weights, iterate_described
+from offaxis.search.samples import iterate_described, iterate_weighted
 from offaxis.search.spectra import fill_spectra
 from offaxis.search.spectrum_tables import fit_table, spectrum_table
 from offaxis.tables import write_csv
 
 with job() as task:
     data, tags = task.input["data"], task.settings["tags"]
-    hunt = Hunt.run(fill_spectra((events for _, events in iterate_described(data, tags)), tags))
+    hunt = Hunt.run(fill_spectra(iterate_weighted(data, tags), tags))
     bumps = hunt.bump_table(task.settings["known_states"])
-    status = [("bump scan", bool(hunt.scans), hunt.status())]
-    if has_unequal_weights(data):
-        status.append(("weights", False, "the events' weights differ, but each counts as one"))
+    status = [("bump scan", bool(hunt.fits), hunt.status())]
     tables = {
         "bumps": bumps,
         "channels": hunt.channel_table(),
         "bump_events": events_in_bumps(bumps, iterate_described(data, tags), tags),
-        "spectra": spectrum_table(hunt, set(bumps["channel"])),
-        "fits": fit_table(hunt, bumps),
+        "spectra": spectrum_table(hunt),
+        "fits": fit_table(hunt),
         "status": pd.DataFrame(status, columns=["step", "done", "message"]),
     }
     for name, table in tables.items():

@@ -1,117 +1,150 @@
-"""The bump scan over all spectra of a dataset, with one look-elsewhere correction for them all."""
+"""The fits to all spectra of a dataset, with one look-elsewhere correction for them all."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from offaxis.arrays import Array
-from offaxis.search import topology as topo
-from offaxis.search.spectra import Axis, entries
+from offaxis.search.naming import name_state
+from offaxis.search.spectra import HISTOGRAM, Axis, entries
 from offaxis.search.tracks import Described
-from offaxis.stats.spectra import bumps
-from offaxis.stats.spectra.windows import sigma
+from offaxis.stats.spectra.fit import SpectrumFit, fit_spectrum
+from offaxis.stats.spectra.peaks import Peak
+from offaxis.stats.spectra.spectrum import Spectrum
 
 MIN_DATASET_EVENTS = 200
-MIN_SPECTRUM_EVENTS = 8  # fewer cannot be significant even with empty sidebands
+MIN_SPECTRUM_EVENTS = 8  # fewer cannot be significant even with no background
 MAX_LISTED_EVENTS = 100_000  # of one bump
-MASS_SCALE_TOLERANCE = 0.01  # of the energy above threshold, in naming a bump
 BUMP_COLUMNS = (
     *("channel", "variable", "mass_gev", "excess", "local_sigma", "global_sigma", "known_as"),
     *("mass_error_gev", "excess_error", "sigma_gev", "window_low_gev", "window_high_gev"),
-    *("observed", "background", "bump"),
+    *("observed", "background", "bump", "kind", "width_gev", "width_error_gev"),
+)
+CHANNEL_COLUMNS = (
+    *("channel", "variable", "events", "status", "next_excess_mass_gev", "next_excess_local_sigma"),
+    *("low_gev", "high_gev", "chi2", "degrees_of_freedom", "fit_p_value"),
 )
 
 
 @dataclass(frozen=True)
+class Bump:
+    """A peak or a broad structure, in the spectrum where it is most significant."""
+
+    number: int
+    axis: Axis
+    peak: Peak
+    global_sigma: float
+
+
+@dataclass(frozen=True)
 class Hunt:
-    spectra: dict[Axis, Array]
-    scans: dict[Axis, bumps.Scan]  # of the spectra with enough events
-    trials: int
+    spectra: Mapping[Axis, Spectrum]
+    fits: Mapping[Axis, SpectrumFit]  # of the spectra with enough events
 
     @classmethod
-    def run(cls, spectra: dict[Axis, Array]) -> "Hunt":
-        enough = _count_events(spectra) >= MIN_DATASET_EVENTS
-        searched = {a: n for a, n in spectra.items() if enough and n.sum() >= MIN_SPECTRUM_EVENTS}
-        trials = sum(map(bumps.count_windows, searched.values()))
-        return cls(spectra, {axis: bumps.scan(n, trials) for axis, n in searched.items()}, trials)
+    def run(cls, spectra: Mapping[Axis, Spectrum]) -> "Hunt":
+        enough = HISTOGRAM in spectra or _count_events(spectra) >= MIN_DATASET_EVENTS
+        fits = {}
+        for axis, spectrum in spectra.items():
+            searched = enough and spectrum.entries.sum() >= MIN_SPECTRUM_EVENTS
+            if searched and (fit := fit_spectrum(spectrum)):
+                fits[axis] = fit
+        return cls(spectra, fits)
 
-    def global_sigma(self, window: bumps.Window) -> float:
-        return float(sigma(bumps.global_log_p(window.log_p, self.trials)))
+    @cached_property
+    def search_area(self) -> float:
+        """The size of the whole search. Spectra that share events count as if they did not."""
+        return sum(fit.search_area for fit in self.fits.values())
+
+    def global_sigma(self, peak: Peak) -> float:
+        return peak.global_sigma(self.search_area)
+
+    @cached_property
+    def bumps(self) -> list[Bump]:
+        """One a state and topology: the peaks with a global p below 1/2, then the broad ones."""
+        found = [(axis, peak) for axis, fit in self.fits.items() for peak in fit.peaks]
+        found.sort(key=lambda item: (-item[1].local_sigma, -item[1].events))
+        bumps: list[Bump] = []
+        seen_in: dict[Bump, list[Axis]] = {}
+        for axis, peak in found:
+            sigma = self.global_sigma(peak)
+            if sigma == 0 and peak.kind == "peak":
+                continue
+            # A tagged event enters two spectra, so one state can peak in both, once in each.
+            same = [b for b in bumps if axis not in seen_in[b] and _same_state(b, axis, peak)]
+            if not same:
+                same = [Bump(len(bumps) + 1, axis, peak, sigma)]
+                bumps += same
+            seen_in.setdefault(same[0], []).append(axis)
+        return bumps
 
     def bump_table(self, known_states: Mapping[str, Any]) -> pd.DataFrame:
-        """One row a state and topology, from the spectrum in which it is most significant."""
-        found = [(axis, peak) for axis, scan in self.scans.items() for peak in scan.peaks]
-        listed: list[tuple[list[Axis], dict[str, Any]]] = []  # with the spectra that show it
-        for axis, peak in sorted(found, key=lambda item: item[1].window.log_p):
-            row = self.describe(axis, peak, known_states)
-            if same := [axes for axes, other in listed if _same_state(axis, row, axes, other)]:
-                same[0].append(axis)
-            else:
-                listed.append(([axis], row | {"bump": len(listed) + 1}))
-        return pd.DataFrame([row for _, row in listed], columns=BUMP_COLUMNS)
+        rows = [self._describe(bump, known_states) for bump in self.bumps]
+        return pd.DataFrame(rows, columns=BUMP_COLUMNS)
 
-    def describe(
-        self, axis: Axis, peak: bumps.Peak, known_states: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        mass, scale = axis.mass_gev(peak.centre), axis.gev_per_bin(peak.centre)
-        blur = max(peak.width, 2 * peak.centre_error) * scale
+    def _describe(self, bump: Bump, known_states: Mapping[str, Any]) -> dict[str, object]:
+        axis, peak = bump.axis, bump.peak
+        window = self.fits[axis].window(peak)
         return {
             "channel": axis.name,
             "variable": axis.variable,
-            "mass_gev": mass,
+            "mass_gev": peak.mass_gev,
             "excess": peak.events,
-            "local_sigma": float(sigma(peak.window.log_p)),
-            "global_sigma": self.global_sigma(peak.window),
-            "known_as": name_state(axis, mass, blur, known_states),
-            "mass_error_gev": peak.centre_error * scale,
+            "local_sigma": peak.local_sigma,
+            "global_sigma": bump.global_sigma,
+            "known_as": name_state(axis, peak, known_states),
+            "mass_error_gev": peak.mass_error_gev,
             "excess_error": peak.events_error,
-            "sigma_gev": peak.width * scale,
-            "window_low_gev": axis.mass_gev(peak.window.start),
-            "window_high_gev": axis.mass_gev(peak.window.stop),
-            "observed": int(peak.window.observed),
-            "background": peak.window.background,
+            "sigma_gev": peak.sigma_gev,
+            "window_low_gev": window.low_gev,
+            "window_high_gev": window.high_gev,
+            "observed": _count(window.observed),
+            "background": window.background,
+            "bump": bump.number,
+            "kind": peak.kind,
+            "width_gev": peak.width_gev,
+            "width_error_gev": peak.width_error_gev,
         }
 
     def channel_table(self) -> pd.DataFrame:
-        """Every spectrum: whether it was searched, and its largest excess besides the bumps."""
+        """Every spectrum: whether it was searched, its goodness of fit and its next excess."""
         rows = []
-        for axis, counts in self.spectra.items():
-            row = {"channel": axis.name, "variable": axis.variable, "events": int(counts.sum())}
-            row["status"] = "searched" if axis in self.scans else "too few events to search"
-            if axis in self.scans and (window := self.scans[axis].largest_other):
-                row["next_excess_mass_gev"] = axis.mass_gev((window.start + window.stop) / 2)
-                row["next_excess_local_sigma"] = float(sigma(window.log_p))
+        for axis, spectrum in self.spectra.items():
+            row: dict[str, object] = {"channel": axis.name, "variable": axis.variable}
+            row |= {"events": _count(spectrum.counts.sum()), "status": "too few events to search"}
+            if fit := self.fits.get(axis):
+                excesses = [
+                    (p.local_sigma, p.mass_gev) for p in fit.peaks if not self.global_sigma(p)
+                ]
+                sigma, mass_gev = max([fit.largest_residual, *excesses])
+                row |= {
+                    "status": "searched",
+                    "next_excess_mass_gev": mass_gev,
+                    "next_excess_local_sigma": sigma,
+                    "low_gev": fit.range_gev[0],
+                    "high_gev": fit.range_gev[1],
+                    "chi2": fit.goodness.chi2,
+                    "degrees_of_freedom": fit.goodness.degrees_of_freedom,
+                    "fit_p_value": fit.goodness.p_value,
+                }
             rows.append(row)
-        columns = ["channel", "variable", "events", "status"]
-        return pd.DataFrame(
-            rows, columns=[*columns, "next_excess_mass_gev", "next_excess_local_sigma"]
-        )
+        return pd.DataFrame(rows, columns=CHANNEL_COLUMNS)
 
     def status(self) -> str:
         events = _count_events(self.spectra)
-        if not self.scans:
+        if not self.fits:
             return (
                 f"too few events to search for bumps: {events} with two or more tracks, where "
                 f"{MIN_DATASET_EVENTS} are needed, and {MIN_SPECTRUM_EVENTS} in one channel"
             )
-        return f"searched {events} events in {len(self.scans)} spectra and {self.trials} windows"
-
-
-def name_state(axis: Axis, mass_gev: float, blur_gev: float, states: Mapping[str, Any]) -> str:
-    """The known neutral states of this topology that lie under the peak, nearest first."""
-    if topo.net_charge(axis.topology):
-        return ""
-    reach = max(blur_gev, MASS_SCALE_TOLERANCE * (mass_gev - axis.threshold_gev))
-    distances = {
-        name: abs(state["mass_gev"] - mass_gev)
-        for name, state in states.items()
-        if topo.content(axis.topology) in state["topologies"]
-        and abs(state["mass_gev"] - mass_gev) < reach + state.get("width_gev", 0) / 2
-    }
-    return " + ".join(sorted(distances, key=distances.__getitem__))
+        spectra = "1 spectrum" if len(self.fits) == 1 else f"{len(self.fits)} spectra"
+        if any(spectrum.variances is not None for spectrum in self.spectra.values()):
+            return f"searched weighted events in {spectra}; yields are sums of weights"
+        return f"searched {events} events in {spectra}"
 
 
 def events_in_bumps(
@@ -133,11 +166,16 @@ def events_in_bumps(
     return pd.concat(parts).sort_values("bump", kind="stable")
 
 
-def _count_events(spectra: Mapping[Axis, Array]) -> int:
-    return sum(int(counts.sum()) for axis, counts in spectra.items() if axis.variable == "mass")
+def _count(sum_of_weights: float) -> float:
+    """A whole number as an int, so that a table shows all its digits."""
+    return int(sum_of_weights) if float(sum_of_weights).is_integer() else float(sum_of_weights)
 
 
-def _same_state(axis: Axis, row: dict[str, Any], axes: list[Axis], other: dict[str, Any]) -> bool:
-    """A tagged event enters two spectra, so one state can peak in both, once in each."""
-    near = abs(row["mass_gev"] - other["mass_gev"]) < 2 * max(row["sigma_gev"], other["sigma_gev"])
-    return bool(near) and axis.topology == axes[0].topology and axis not in axes
+def _count_events(spectra: Mapping[Axis, Spectrum]) -> int:
+    return round(sum(s.entries.sum() for axis, s in spectra.items() if axis.variable == "mass"))
+
+
+def _same_state(bump: Bump, axis: Axis, peak: Peak) -> bool:
+    reach_gev = 2 * max(peak.sigma_gev, bump.peak.sigma_gev)
+    near = abs(peak.mass_gev - bump.peak.mass_gev) < reach_gev
+    return near and axis.topology == bump.axis.topology and peak.kind == bump.peak.kind

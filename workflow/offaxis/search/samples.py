@@ -79,6 +79,11 @@ def iterate_described(path: Path, tags: Mapping[str, Any]) -> Iterator[tuple[Arr
     return ((tracks.columns["event"], describe(tracks, tags)) for tracks in iterate_tracks(path))
 
 
+def iterate_weighted(path: Path, tags: Mapping[str, Any]) -> Iterator[tuple[Described, Array]]:
+    """Features and weights."""
+    return ((describe(tracks, tags), tracks.columns["weight"]) for tracks in iterate_tracks(path))
+
+
 def sample_tracks(
     path: Path, size: int, max_tracks: int, rng: np.random.Generator, by_weight: bool = False
 ) -> Events:
@@ -96,9 +101,3 @@ def sample_tracks(
     return concatenate(
         [t.keep_events(rng.random(len(t)) * scale < chances(t)) for t in iterate_tracks(path)]
     )
-
-
-def has_unequal_weights(path: Path) -> bool:
-    metadata = read_metadata(path)
-    squares = metadata.get("sum_of_squared_weights", 0) * metadata["events"]
-    return bool(squares > metadata["sum_of_weights"] ** 2 * (1 + 1e-4))

@@ -13,46 +13,32 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.search import topology as topo
 from offaxis.search.tracks import TAG_CODES, Described, channel_name, groups, tag_state
-from offaxis.stats.spectra.bumps import BIN_WIDTH
-
-ENERGY_RANGE_GEV = (1e-3, 1e5)  # above threshold
-BINS = int(np.log(ENERGY_RANGE_GEV[1] / ENERGY_RANGE_GEV[0]) / BIN_WIDTH)
+from offaxis.stats.spectra.filling import LogHistogram
+from offaxis.stats.spectra.spectrum import Spectrum
 
 
 @dataclass(frozen=True)
 class Axis:
     """A channel's spectrum. With a tag, its mass is M - m(pair) + the tag state's mass."""
 
-    channel: int
     name: str
-    variable: str
-    threshold_gev: float
-    tag_mass_gev: float
+    variable: str = "mass"
+    topology: int | None = None  # None for a user's histogram, whose tracks are not known
+    threshold_gev: float = 0.0
+    tag_mass_gev: float = 0.0
 
     @classmethod
     def of(cls, channel: int, tags: Mapping[str, Any]) -> "Axis":
         topology, tag = divmod(channel, TAG_CODES)
         name, threshold = channel_name(channel, tags), topo.threshold_gev(topology)
         if not tag:
-            return cls(channel, name, "mass", threshold, 0.0)
+            return cls(name, "mass", topology, threshold)
         _, state_gev, kind = tag_state(tag, tags)
         threshold += state_gev - 2 * topo.KIND_MASSES_GEV[kind]
-        return cls(channel, name, "mass_difference", threshold, state_gev)
+        return cls(name, "mass_difference", topology, threshold, state_gev)
 
-    @property
-    def topology(self) -> int:
-        return self.channel // TAG_CODES
 
-    def position(self, mass_gev: Any) -> Any:
-        """In bins."""
-        energy = np.maximum(mass_gev - self.threshold_gev, 1e-9)
-        return np.log(energy / ENERGY_RANGE_GEV[0]) / BIN_WIDTH
-
-    def mass_gev(self, position: Any) -> Any:
-        return self.threshold_gev + ENERGY_RANGE_GEV[0] * np.exp(position * BIN_WIDTH)
-
-    def gev_per_bin(self, position: Any) -> Any:
-        return (self.mass_gev(position) - self.threshold_gev) * BIN_WIDTH
+HISTOGRAM = Axis("histogram")
 
 
 def entries(events: Described, tags: Mapping[str, Any]) -> Iterator[tuple[Axis, Array, Array]]:
@@ -65,12 +51,15 @@ def entries(events: Described, tags: Mapping[str, Any]) -> Iterator[tuple[Axis, 
         yield axis, rows, values + axis.tag_mass_gev
 
 
-def fill_spectra(batches: Iterable[Described], tags: Mapping[str, Any]) -> dict[Axis, Array]:
-    spectra: dict[Axis, Array] = {}
-    for events in batches:
-        for axis, _, masses in entries(events, tags):
-            # Untouched pages of zeros take no memory, so rare channels cost next to none.
-            counts = spectra.setdefault(axis, np.zeros(BINS, np.int32))
-            bins = np.floor(axis.position(masses)).astype(np.int64)
-            np.add.at(counts, bins[(bins >= 0) & (bins < BINS)], np.int32(1))
-    return dict(sorted(spectra.items(), key=lambda item: item[0].channel))
+def fill_spectra(
+    batches: Iterable[tuple[Described, Array | None]], tags: Mapping[str, Any]
+) -> dict[Axis, Spectrum]:
+    """From batches of events and their weights, which may be None for unweighted ones."""
+    histograms: dict[Axis, LogHistogram] = {}
+    for events, weights in batches:
+        for axis, rows, masses in entries(events, tags):
+            if axis not in histograms:
+                histograms[axis] = LogHistogram(axis.threshold_gev)
+            histograms[axis].fill(masses, None if weights is None else weights[rows])
+    axes = sorted(histograms, key=lambda axis: (axis.topology, axis.tag_mass_gev, axis.name))
+    return {axis: histograms[axis].spectrum() for axis in axes}

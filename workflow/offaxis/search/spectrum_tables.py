@@ -1,87 +1,126 @@
-"""The numbers behind the figures of the bump scan."""
-
-from collections.abc import Collection
-from typing import Any
+"""The numbers behind the figures of the fits, in bins that suit the eye."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaincinv, ndtr, xlogy
 
 from offaxis.arrays import Array
 from offaxis.search.hunt import Hunt
-from offaxis.stats.spectra import bumps
-from offaxis.stats.spectra.windows import sideband_background, sigma
+from offaxis.search.spectra import HISTOGRAM, Axis
+from offaxis.stats.spectra.fit import SpectrumFit
 
 MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
 MIN_DRAWN_EVENTS = 50  # unless a bump is listed in it
-POINTS = 150
+FEWEST_POINTS, MOST_POINTS = 25, 130
+WIDE_RANGE = 15  # highest over lowest mass, above which the bins grow with the mass
+ZOOM_WIDTHS = 4  # on each side of a peak
+ROUND_NUMBERS = np.array([1, 2, 2.5, 4, 5, 10])
 
 
-def spectrum_table(hunt: Hunt, listed: Collection[str]) -> pd.DataFrame:
-    """Each spectrum in coarse bins, with a sideband background and the best local significance."""
-    ranked = sorted(hunt.scans, key=lambda a: (a.name not in listed, -hunt.spectra[a].sum()))
-    ranked = [a for a in ranked if a.name in listed or hunt.spectra[a].sum() >= MIN_DRAWN_EVENTS]
+def drawn_axes(hunt: Hunt) -> list[Axis]:
+    listed = {bump.axis for bump in hunt.bumps}
+    events = {axis: hunt.spectra[axis].entries.sum() for axis in hunt.fits}
+    worthy = [
+        a for a in hunt.fits if a in listed or a == HISTOGRAM or events[a] >= MIN_DRAWN_EVENTS
+    ]
+    chosen = sorted(worthy, key=lambda axis: (axis not in listed, -events[axis]))[:MAX_SPECTRA]
+    return [axis for axis in hunt.fits if axis in chosen]
+
+
+def spectrum_table(hunt: Hunt) -> pd.DataFrame:
+    """The data and the fit over each whole spectrum."""
     parts = []
-    for axis in sorted(ranked[:MAX_SPECTRA], key=lambda axis: axis.channel):
-        counts, scan = hunt.spectra[axis], hunt.scans[axis]
-        filled = np.flatnonzero(counts)
-        step = max((filled[-1] - filled[0]) // POINTS, 2)
-        edges = np.arange(filled[0], filled[-1] + step + 1, step)
-        local = np.zeros(len(edges) - 1)
-        starts, widths, _, tested = bumps.compare_windows(counts, scan.usable)
-        middles = [*(starts + widths / 2), *(peak.centre for peak in scan.peaks)]
-        log_p = np.array([*tested.log_p, *(peak.window.log_p for peak in scan.peaks)])
-        index = np.clip(np.searchsorted(edges, middles) - 1, 0, len(local) - 1)
-        np.maximum.at(local, index, sigma(log_p))
-        columns = {
-            "channel": axis.name,
-            "variable": axis.variable,
-            "threshold_gev": axis.threshold_gev,
-            "low_gev": axis.mass_gev(edges[:-1]),
-            "high_gev": axis.mass_gev(edges[1:]),
-            "events": _rebin(counts, edges),
-            "background": _smooth_background(counts, scan, edges),
-            "local_sigma": local,
-        }
-        parts.append(pd.DataFrame(columns))
+    for axis in drawn_axes(hunt):
+        fit = hunt.fits[axis]
+        low_gev, high_gev = _shown_range(fit)
+        points = np.clip(1.5 * np.sqrt(fit.spectrum.entries.sum()), FEWEST_POINTS, MOST_POINTS)
+        if axis == HISTOGRAM:
+            edges = _own_edges(fit, *fit.range_gev, (fit.range_gev[1] - fit.range_gev[0]) / 200)
+        elif high_gev > WIDE_RANGE * low_gev:
+            ratio = 1 + _round_up(np.log(high_gev / low_gev) / (1.5 * points))
+            edges = low_gev * ratio ** np.arange(np.log(high_gev / low_gev) / np.log(ratio))
+        else:
+            edges = _round_edges(fit, low_gev, high_gev, (high_gev - low_gev) / points)
+        table = _binned(fit, edges, fit.curves.signals.sum(axis=0))
+        parts.append(pd.DataFrame({"channel": axis.name, "variable": axis.variable, **table}))
     return pd.concat(parts or [pd.DataFrame({"channel": []})])
 
 
-def fit_table(hunt: Hunt, listed: pd.DataFrame) -> pd.DataFrame:
+def fit_table(hunt: Hunt) -> pd.DataFrame:
     """The data and the fit around each listed bump."""
     parts = []
-    for bump in listed.itertuples():
-        axis = next(axis for axis in hunt.scans if axis.name == bump.channel)
-        peak = next(p for p in hunt.scans[axis].peaks if axis.mass_gev(p.centre) == bump.mass_gev)
-        position, background, signal = peak.curve
-        step = max(round(peak.width / 2), 1)
-        edges = round(peak.centre) + step * np.arange(-20, 21)
-        edges = edges[(edges >= position[0]) & (edges <= position[-1])]
-        fine = np.arange(edges[0], edges[-1]) + 0.5
-        columns: dict[str, Any] = {"bump": bump.bump, "low_gev": axis.mass_gev(edges[:-1])}
-        columns |= {
-            "high_gev": axis.mass_gev(edges[1:]),
-            "events": _rebin(hunt.spectra[axis], edges),
-        }
-        for name, curve in (("background", background), ("peak", signal)):
-            columns[name] = np.interp(fine, position, curve).reshape(-1, step).sum(axis=1)
-        parts.append(pd.DataFrame(columns))
+    for bump in hunt.bumps:
+        fit, peak = hunt.fits[bump.axis], bump.peak
+        reach_gev = (ZOOM_WIDTHS if peak.kind == "peak" else 2) * peak.width_gev
+        step_gev = peak.width_gev / np.clip(peak.events / peak.events_error / 2, 2, 8)
+        choose_edges = _own_edges if bump.axis == HISTOGRAM else _round_edges
+        edges = choose_edges(fit, peak.mass_gev - reach_gev, peak.mass_gev + reach_gev, step_gev)
+        table = _binned(fit, edges, fit.curves.signals[fit.peaks.index(peak)])
+        parts.append(pd.DataFrame({"bump": bump.number, **table}))
     return pd.concat(parts or [pd.DataFrame({"bump": []})])
 
 
-def _rebin(counts: Array, edges: Array) -> Array:
-    return np.diff(np.concatenate([[0], np.cumsum(counts)]).take(edges, mode="clip"))
+def _shown_range(fit: SpectrumFit) -> tuple[float, float]:
+    """The fitted range, less a few stray events far out, but with every peak."""
+    bins = fit.continuum.bins
+    share_below = np.append(0, np.cumsum(bins.counts)) / bins.counts.sum()
+    low_gev, high_gev = bins.edges_gev[share_below.searchsorted([0.0005, 0.9995])]
+    margin_gev = 0.1 * (high_gev - low_gev)
+    low_gev, high_gev = low_gev - margin_gev, high_gev + margin_gev
+    for peak in fit.peaks:
+        low_gev = min(low_gev, peak.mass_gev - 3 * peak.width_gev)
+        high_gev = max(high_gev, peak.mass_gev + 3 * peak.width_gev)
+    return max(low_gev, fit.range_gev[0]), min(high_gev, fit.range_gev[1])
 
 
-def _smooth_background(counts: Array, scan: bumps.Scan, edges: Array) -> Array:
-    """The scan's sideband fit for a window that is each bin, with the bumps masked."""
-    step = edges[1] - edges[0]
-    usable = scan.usable.copy()
-    usable[: edges[0]] = usable[edges[-1] :] = False
-    starts, width = edges[:-1] - step // 2, 2 * step
-    cells, exposure = bumps.cell_contents(counts, usable, starts, np.full(len(starts), width))
-    background = sideband_background(cells, exposure, width * bumps.BIN_WIDTH) / 2
-    for peak in scan.peaks:  # under a bump, that of its own fit
-        middles = edges[:-1] + step / 2
-        under = np.abs(middles - peak.centre) < 5 * peak.width + step
-        background[under] = np.interp(middles[under], *peak.curve[:2]) * step
-    return background
+def _round_up(value: float) -> float:
+    candidates = ROUND_NUMBERS * 10 ** np.floor(np.log10(value))
+    return float(candidates[candidates.searchsorted(value * (1 - 1e-9))])
+
+
+def _round_edges(fit: SpectrumFit, low_gev: float, high_gev: float, step_gev: float) -> Array:
+    """Equal bins of a round width, inside the fitted range."""
+    low_gev, high_gev = max(low_gev, fit.range_gev[0]), min(high_gev, fit.range_gev[1])
+    bins = fit.continuum.bins
+    step_gev = max(step_gev, bins.widths_gev[bins.index(high_gev)])
+    step_gev = _round_up(min(step_gev, (high_gev - low_gev) / 6))
+    return step_gev * np.arange(np.ceil(low_gev / step_gev), np.floor(high_gev / step_gev) + 1)
+
+
+def _own_edges(fit: SpectrumFit, low_gev: float, high_gev: float, step_gev: float) -> Array:
+    """The histogram's own bins, merged where they are much finer than the step."""
+    bins = fit.continuum.bins
+    first, stop = max(bins.index(low_gev) - 2, 0), min(bins.index(high_gev) + 3, len(bins))
+    factor = max(int(step_gev / np.mean(bins.widths_gev[first:stop])), 1)
+    return bins.edges_gev[first : stop + 1 : min(factor, stop - first)]
+
+
+def _binned(fit: SpectrumFit, edges_gev: Array, signal: Array) -> dict[str, Array]:
+    spectrum, curves, bins = fit.spectrum, fit.curves, fit.continuum.bins
+
+    def below(values: Array, own_edges_gev: Array = curves.edges_gev) -> Array:
+        return np.interp(edges_gev, own_edges_gev, np.append(0, np.cumsum(values)))
+
+    if spectrum.variances is None:
+        # A fine bin that an edge cuts is shared out in whole events. The bars are Garwood's.
+        counts = below(spectrum.counts, spectrum.edges_gev)
+        events = np.diff(np.round(counts) if np.all(spectrum.counts % 1 == 0) else counts)
+        lower = np.where(events > 0, gammaincinv(np.maximum(events, 1e-3), ndtr(-1)), 0)
+        error_down, error_up = events - lower, gammaincinv(events + 1, ndtr(1)) - events
+    else:
+        events = np.diff(below(spectrum.counts, spectrum.edges_gev))
+        error_down = error_up = np.sqrt(np.diff(below(spectrum.variances, spectrum.edges_gev)))
+    seen = np.diff(below(bins.counts))
+    expected = np.diff(below(bins.exposure * curves.total + bins.pedestal)) + 1e-10
+    deviance = 2 * (xlogy(seen, seen / expected) - seen + expected)
+    return {
+        "low_gev": edges_gev[:-1],
+        "high_gev": edges_gev[1:],
+        "events": events,
+        "error_down": error_down,
+        "error_up": error_up,
+        "background": np.diff(below(curves.background)),
+        "peak": np.diff(below(signal)),
+        "total": np.diff(below(curves.total)),
+        "pull": np.sign(seen - expected) * np.sqrt(np.maximum(deviance, 0)),
+    }

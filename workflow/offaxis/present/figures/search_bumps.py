@@ -1,9 +1,11 @@
-"""Figures of the bump scan."""
-
-from typing import Any
+"""Figures of the fits to the spectra."""
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.ticker import MaxNLocator
 
 from offaxis.arrays import Array
 from offaxis.present.figures.search_common import (
@@ -12,7 +14,6 @@ from offaxis.present.figures.search_common import (
     mass_axis,
     nothing,
     pretty,
-    threshold_axis,
     title,
     wrapped,
 )
@@ -20,35 +21,23 @@ from offaxis.present.figures.style import COLOURS, panels, plain
 
 AXIS_LABELS = {"mass": "$M$ [GeV]", "mass_difference": r"$M - m_{\ell\ell} + m_\mathrm{tag}$ [GeV]"}
 MAX_FITS = 12
-SHOWN_SIGMA = 8
+SHOWN_PULL = 4.5
+LOG_CONTRAST = 25  # tallest over median bin, above which the events' axis is logarithmic
+PANEL_INCH = (4.6, 3.8)
+LABELLED_SIGMA = 3
+BLUE, RED = COLOURS[:2]
 
 
 def draw_spectra(spectra: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
     if spectra.empty:
         return nothing("No spectrum has enough events to draw.")
-    figure, cells = wrapped(spectra["channel"].nunique(), 3, (4.4, 3.5))
+    figure, cells = wrapped(spectra["channel"].nunique(), 3, PANEL_INCH)
     for cell, (channel, bins) in zip(cells, spectra.groupby("channel", sort=False), strict=True):
-        top, bottom = map(
-            figure.add_subplot, cell.subgridspec(2, 1, height_ratios=(3, 1), hspace=0)
-        )
-        edges, middles = _edges(bins), (bins["low_gev"] + bins["high_gev"]) / 2
-        top.stairs(bins["events"], edges, color="black", linewidth=0.8, label="data")
-        top.plot(middles, bins["background"], color=COLOURS[0], label="sideband fit")
-        ceiling = bins["events"].max()
-        for bump in bumps[bumps["channel"] == channel].itertuples():
-            height = bins["events"][np.abs(middles - bump.mass_gev).nsmallest(3).index].max()
-            top.text(bump.mass_gev, 1.3 * height, _name(bump), ha="center", **_ink(bump))
-        decades(top.yaxis)
-        top.set(ylabel="Events / bin", ylim=(0.5, 10 * ceiling))
-        title(top, pretty(channel))
-        local = np.minimum(bins["local_sigma"], SHOWN_SIGMA)
-        bottom.stairs(local, edges, fill=True, color=COLOURS[1])
-        bottom.set(xlabel=AXIS_LABELS[bins["variable"].iloc[0]], ylabel="Local σ")
-        bottom.set(ylim=(0, SHOWN_SIGMA), yticks=(0, 3, 6))
-        for axes in (top, bottom):
-            threshold_axis(axes, edges[0], edges[-1], bins["threshold_gev"].iloc[0])
-        top.tick_params(labelbottom=False)
-    figure.axes[0].legend(loc="best")
+        axes, heights = _draw_fit(figure, cell, bins, bins["variable"].iloc[0], may_be_log=True)
+        title(axes, pretty(str(channel)))
+        notable = (bumps["global_sigma"] >= LABELLED_SIGMA) | bumps["known_as"].notna()
+        _label_peaks(axes, bumps[notable & (bumps["channel"] == channel)], bins, heights)
+    _legend(figure.axes[0])
     return figure, spectra
 
 
@@ -56,25 +45,52 @@ def draw_fits(fits: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
     if bumps.empty:
         return nothing("No bump was found.")
     shown = bumps.head(MAX_FITS)
-    figure, cells = wrapped(len(shown), 3, (4.0, 3.1))
-    for cell, bump in zip(cells, shown.itertuples(), strict=True):
-        axes, bins = figure.add_subplot(cell), fits[fits["bump"] == bump.bump]
-        middles, total = (bins["low_gev"] + bins["high_gev"]) / 2, bins["background"] + bins["peak"]
-        axes.plot(middles, total, color=COLOURS[1], label="fit")
-        axes.plot(middles, bins["background"], "--", color=COLOURS[0], label="background")
-        axes.errorbar(middles, bins["events"], np.sqrt(bins["events"]), fmt="k.", linewidth=0.7)
-        digits = int(np.clip(1 - np.floor(np.log10(max(bump.mass_error_gev, 1e-6))), 1, 5))
-        summary = (
-            f"{_name(bump)}\n{bump.mass_gev:.{digits}f} ± {bump.mass_error_gev:.{digits}f} GeV\n"
-            f"{bump.excess:.0f} ± {bump.excess_error:.0f} events\n{bump.global_sigma:.1f}σ global"
+    figure, cells = wrapped(len(shown), 3, PANEL_INCH)
+    for cell, (_, bump) in zip(cells, shown.iterrows(), strict=True):
+        bins = fits[fits["bump"] == bump["bump"]]
+        axes, _ = _draw_fit(figure, cell, bins, bump["variable"], may_be_log=False)
+        axes.set_ylim(top=axes.get_ylim()[1] * 1.12)
+        verdict = f"{bump['local_sigma']:.1f}σ local, {bump['global_sigma']:.1f}σ global"
+        lines = [
+            f"{_name(bump)}: {'no significance' if bump['kind'] == 'broad' else verdict}",
+            f"$M$ = {_with_error(bump['mass_gev'], bump['mass_error_gev'])} GeV",
+            f"FWHM = {_with_error(bump['width_gev'], bump['width_error_gev'])} GeV",
+            f"$N$ = {_with_error(bump['excess'], bump['excess_error'])}",
+        ]
+        axes.text(
+            0.035,
+            0.96,
+            "\n".join(lines),
+            color=_colour(bump),
+            transform=axes.transAxes,
+            va="top",
+            fontsize=9,
         )
-        axes.text(0.04, 0.96, summary, transform=axes.transAxes, va="top", **_ink(bump))
-        ceiling = 1.45 * max(bins["events"].max(), total.max())
-        axes.set(xlabel=AXIS_LABELS[bump.variable], ylabel="Events / bin", ylim=(0, ceiling))
-        mass_axis(axes, *_edges(bins)[[0, -1]])
-        title(axes, pretty(bump.channel))
-    figure.axes[0].legend(loc="upper right")
+        title(axes, pretty(bump["channel"]))
+    figure.axes[0].legend(loc="upper right", bbox_to_anchor=(1, 0.92))
     return figure, fits
+
+
+def draw_upper_limits(limits: pd.DataFrame) -> Drawn:
+    if limits.empty:
+        return nothing("No spectrum has enough events for a limit.")
+    figure, cells = wrapped(limits["channel"].nunique(), 3, (PANEL_INCH[0], 3.2))
+    for cell, (channel, rows) in zip(cells, limits.groupby("channel", sort=False), strict=True):
+        axes, masses = figure.add_subplot(cell), rows["mass_gev"].to_numpy()
+        for sigma, colour in ((2, "#F5D547"), (1, "#5FB760")):
+            band = rows[f"expected_minus_{sigma}_sigma"], rows[f"expected_plus_{sigma}_sigma"]
+            axes.fill_between(masses, *band, color=colour, linewidth=0, label=f"±{sigma}σ")
+        axes.plot(masses, rows["expected_events"], "k--", linewidth=1, label="expected")
+        axes.plot(masses, rows["observed_events"], "k", linewidth=0.9, label="observed")
+        decades(axes.yaxis)
+        least = rows["expected_minus_2_sigma"].min() / 1.5
+        greatest = rows[["observed_events", "expected_plus_2_sigma"]].to_numpy().max()
+        axes.set_ylim(least, greatest * max((greatest / least) ** 0.2, 12 * least / greatest))
+        axes.set(xlabel=_axis_label(rows["variable"].iloc[0]), ylabel="95% CL limit on events")
+        _mass_axis(axes, masses[0], masses[-1], logarithmic=masses[-1] > 15 * masses[0] > 0)
+        title(axes, pretty(str(channel)))
+    _legend(figure.axes[0])
+    return figure, limits
 
 
 def draw_discovery(curve: pd.DataFrame) -> Drawn:
@@ -90,13 +106,119 @@ def draw_discovery(curve: pd.DataFrame) -> Drawn:
     return figure, curve
 
 
-def _edges(bins: pd.DataFrame) -> Array:
-    return np.append(bins["low_gev"], bins["high_gev"].iloc[-1])
+def _draw_fit(
+    figure: Figure, cell: SubplotSpec, bins: pd.DataFrame, variable: str, may_be_log: bool
+) -> tuple[Axes, Array]:
+    """Data and fit above, pulls below. Returns the upper axes and the height of each bin there."""
+    grid = cell.subgridspec(2, 1, height_ratios=(4, 1), hspace=0)
+    axes, pulls = figure.add_subplot(grid[0]), figure.add_subplot(grid[1])
+    edges = np.append(bins["low_gev"], bins["high_gev"].iloc[-1])
+    middles = (edges[:-1] + edges[1:]) / 2
+    unit, scale, growing = _bin_unit(edges)
+    events, down, up, background, peak, total = (
+        bins[name].to_numpy() * scale
+        for name in ("events", "error_down", "error_up", "background", "peak", "total")
+    )
+    heights = np.maximum(events + up, total)
+    filled = events != 0
+    axes.vlines(middles[filled], (events - down)[filled], (events + up)[filled], "k", linewidth=0.6)
+    axes.plot(middles[filled], events[filled], "ko", markersize=2, label="data", zorder=3)
+    axes.plot(middles, total, color=RED, linewidth=1.1, label="fit")
+    axes.plot(middles, background, "--", color=BLUE, linewidth=1.1, label="background")
+    if peak.any():
+        axes.fill_between(middles, 0, peak, color=RED, alpha=0.18, linewidth=0, label="peak")
+    if may_be_log and heights.max() > LOG_CONTRAST * np.median(total) and (events > 0).any():
+        decades(axes.yaxis)
+        least = 0.4 * events[events > 0].min()
+        axes.set_ylim(least, heights.max() * (heights.max() / least) ** 0.38)
+    else:
+        axes.set_ylim(min(0, (events - down).min()), 1.38 * heights.max())
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], prune="lower"))
+        axes.ticklabel_format(axis="y", scilimits=(-3, 4), useMathText=True)
+    axes.set_ylabel(f"Events / {unit}")
+    pulls.stairs(np.clip(bins["pull"], -SHOWN_PULL, SHOWN_PULL), edges, fill=True, color="grey")
+    pulls.set(xlabel=_axis_label(variable), ylabel="Pull")
+    pulls.set(ylim=(-SHOWN_PULL, SHOWN_PULL), yticks=(-3, 0, 3))
+    for panel in (axes, pulls):
+        _mass_axis(panel, edges[0], edges[-1], logarithmic=growing)
+    axes.tick_params(labelbottom=False)
+    return axes, heights
 
 
-def _name(bump: Any) -> str:
-    return "unknown" if pd.isna(bump.known_as) else pretty(bump.known_as)
+def _bin_unit(edges: Array) -> tuple[str, Array, bool]:
+    """The width that the axis states, each bin's factor to it, and whether bins grow with mass."""
+    widths = np.diff(edges)
+    growing = bool(edges[0] > 0 and widths[-1] > 3 * widths[0] and edges[-1] > 4 * edges[0])
+    if growing and np.allclose(widths / edges[:-1], widths[0] / edges[0], rtol=0.02):
+        return f"{100 * widths[0] / edges[0]:.2g}% of $M$", np.ones(len(widths)), True
+    width_gev = float(f"{np.median(widths):.3g}")
+    unit = f"{1000 * width_gev:g} MeV" if width_gev < 1 else f"{width_gev:g} GeV"
+    if np.allclose(widths, width_gev, rtol=0.02):
+        return unit, np.ones(len(widths)), False
+    return unit, width_gev / widths, growing
 
 
-def _ink(bump: Any) -> dict[str, Any]:
-    return {"fontsize": 9, "color": COLOURS[1] if pd.isna(bump.known_as) else "black"}
+def _mass_axis(axes: Axes, low_gev: float, high_gev: float, logarithmic: bool) -> None:
+    if logarithmic:
+        mass_axis(axes, low_gev, high_gev)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.ticklabel_format(axis="x", useOffset=False)
+        axes.set_xlim(low_gev, high_gev)
+
+
+def _label_peaks(axes: Axes, bumps: pd.DataFrame, bins: pd.DataFrame, heights: Array) -> None:
+    """Each name above the data under it, and above any name that is already there."""
+    to_axes = (axes.transScale + axes.transLimits).transform
+    middles = (bins["low_gev"] + bins["high_gev"]).to_numpy() / 2
+    places, skyline = to_axes(np.column_stack([middles, heights])).T
+    line_height, letter_width = 0.075, 0.017  # as shares of the axes
+    placed: list[tuple[float, float, float]] = []
+    for _, bump in bumps.iterrows():
+        name, (at, _) = _name(bump), to_axes((bump["mass_gev"], heights.max()))
+        half = letter_width * len(name) / 2 + 0.008
+        x = float(np.clip(at, half + 0.02, 0.98 - half))
+        y = skyline[np.abs(places - x) < half + 0.01].max(initial=0) + 0.02
+        for other_x, other_half, other_y in sorted(placed, key=lambda label: label[2]):
+            if abs(x - other_x) < half + other_half and abs(y - other_y) < line_height:
+                y = other_y + line_height
+        if y + line_height > 0.9:  # no room: the zoom names it
+            continue
+        placed.append((x, half, y))
+        axes.text(
+            x,
+            y,
+            name,
+            color=_colour(bump),
+            transform=axes.transAxes,
+            ha="center",
+            va="bottom",
+            fontsize=9,
+        )
+        top = skyline[np.argmin(np.abs(places - at))] + 0.02
+        if y - top > 0.04:
+            axes.plot([at, at], [top, y], color="grey", linewidth=0.5, transform=axes.transAxes)
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="upper center", ncols=4, columnspacing=1, handlelength=1.5, borderaxespad=0.3)
+
+
+def _axis_label(variable: str) -> str:
+    return AXIS_LABELS.get(variable, AXIS_LABELS["mass"])
+
+
+def _with_error(value: float, error: float) -> str:
+    """Rounded to the error's second digit."""
+    digits = int(np.clip(1 - np.floor(np.log10(error)), 0, 9)) if 0 < error < np.inf else 3
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
+
+
+def _name(bump: pd.Series) -> str:
+    if pd.notna(bump["known_as"]):
+        return pretty(bump["known_as"])
+    return "unknown" if bump["kind"] == "peak" else str(bump["kind"])
+
+
+def _colour(bump: pd.Series) -> str:
+    return RED if _name(bump) == "unknown" else "black"

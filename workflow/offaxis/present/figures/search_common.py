@@ -3,7 +3,6 @@
 import re
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
@@ -11,7 +10,17 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from offaxis.present.figures.style import plain
 
 Drawn: TypeAlias = tuple[Figure, pd.DataFrame]
-SYMBOLS = {"mu": "μ", "pi": "π", "psi": "ψ", "Upsilon": "Υ", "->": " → "}
+SYMBOLS = {
+    "mu": "μ",
+    "pi": "π",
+    "psi": "ψ",
+    "Upsilon": "Υ",
+    "rho": "ρ",
+    "omega": "ω",
+    "phi": "φ",
+    "eta": "η",
+    "->": " → ",
+}
 
 
 def pretty(name: str) -> str:
@@ -44,20 +53,6 @@ def mass_axis(axes: Any, low_gev: float, high_gev: float) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5))
-    axes.set_xlim(low_gev, high_gev)
-
-
-def threshold_axis(axes: Any, low_gev: float, high_gev: float, threshold_gev: float) -> None:
-    """Equal steps in the logarithm of the mass above threshold, as the scan has."""
-
-    def forward(mass: Any) -> Any:
-        return np.log(np.maximum(mass - threshold_gev, 1e-9))
-
-    axes.set_xscale("function", functions=(forward, lambda x: threshold_gev + np.exp(x)))
-    energies = np.exp(np.linspace(forward(low_gev), forward(high_gev), 13))
-    digits = np.ceil(-np.log10(1.5 * np.diff(energies)[1::2])).astype(int)
-    axes.set_xticks(sorted(set(map(round, threshold_gev + energies[1::2], digits))))
-    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlim(low_gev, high_gev)
 
 

@@ -1,0 +1,162 @@
+"""One blind fit to a whole spectrum: a smooth background that may have edges, plus peaks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc
+
+from offaxis.arrays import Array
+from offaxis.stats.spectra import significance
+from offaxis.stats.spectra.bins import Bins, filled_bins, prepare
+from offaxis.stats.spectra.broad import broad_structures
+from offaxis.stats.spectra.clusters import Cluster, end_cluster
+from offaxis.stats.spectra.continuum import Continuum
+from offaxis.stats.spectra.line_shape import Tail
+from offaxis.stats.spectra.model import Grid, Layout
+from offaxis.stats.spectra.peaks import Peak, chi_square, measure_peaks
+from offaxis.stats.spectra.proposals import peak_proposals
+from offaxis.stats.spectra.selection import Selection
+from offaxis.stats.spectra.solver import Solution
+from offaxis.stats.spectra.spectrum import Spectrum
+
+ALLOWANCE = 10.0  # in 2 ln L: what the freer fit to the filled bins may gain by chance
+
+
+@dataclass(frozen=True)
+class Goodness:
+    chi2: float
+    degrees_of_freedom: float
+
+    @property
+    def p_value(self) -> float:
+        """NaN if the spectrum has too few events for a test."""
+        if self.degrees_of_freedom < 1:
+            return float("nan")
+        return float(chdtrc(self.degrees_of_freedom, self.chi2))
+
+
+@dataclass(frozen=True)
+class Window:
+    low_gev: float
+    high_gev: float
+    observed: float
+    background: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Fitted sums of weights in the spectrum's own bins, over the fitted range."""
+
+    edges_gev: Array
+    background: Array  # with the broad structures
+    signals: Array  # (peaks, bins), in the order of SpectrumFit.peaks; 0 for a broad one
+
+    @property
+    def total(self) -> Array:
+        return self.background + self.signals.sum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class SpectrumFit:
+    spectrum: Spectrum
+    peaks: tuple[Peak, ...]  # in order of mass
+    search_area: float  # the size of the search; those of several spectra add
+    continuum: Continuum
+    solution: Solution
+
+    @property
+    def range_gev(self) -> tuple[float, float]:
+        edges = self.continuum.bins.edges_gev
+        return float(edges[0]), float(edges[-1])
+
+    def window(self, peak: Peak) -> Window:
+        """The bins within two sigma of a peak. Other peaks count as its background."""
+        bins, spectrum = self.continuum.bins, self.spectrum
+        first, last = (bins.index(peak.mass_gev + z * peak.sigma_gev) for z in (-2, 2))
+        low_gev, high_gev = bins.edges_gev[[first, last + 1]].tolist()
+        observed = spectrum.counts[slice(*spectrum.edges_gev.searchsorted([low_gev, high_gev]))]
+        others = self.curves.total - self.curves.signals[self.peaks.index(peak)]
+        return Window(low_gev, high_gev, observed.sum(), others[first : last + 1].sum())
+
+    @cached_property
+    def largest_residual(self) -> tuple[float, float]:
+        """The local significance, by a score test, and mass of the best peak that is not fitted."""
+        best = peak_proposals(self.solution, self.continuum.bins, least_gain=0)
+        return (best[0].gain ** 0.5, best[0].feature.centre_gev) if best else (0.0, float("nan"))
+
+    @cached_property
+    def goodness(self) -> Goodness:
+        """The degrees of freedom are the bins less the effective parameters, tr(V I)."""
+        fit = self.solution
+        chi2, bins = chi_square(fit.grid.bins.counts, fit.prediction.expected)
+        return Goodness(chi2, bins - float(np.sum(fit.covariance * fit.information)))
+
+    @cached_property
+    def curves(self) -> Curves:
+        bins, layout = self.continuum.bins, Layout(self.solution.model)
+        prediction = layout.predict(layout.start, Grid.of(self.continuum, bins))
+        signals = np.zeros((len(self.peaks), len(bins)))
+        for signal, peak in zip(signals, self.peaks, strict=True):
+            for index in peak.parts:
+                signal += prediction.shapes[index]
+        listed = {index for peak in self.peaks for index in peak.parts}
+        background = prediction.background.copy()
+        for index, feature in enumerate(layout.features):
+            if feature.is_peak and index not in listed:
+                background += prediction.shapes[index]
+        return Curves(bins.edges_gev, background, signals)
+
+
+def fit_spectrum(spectrum: Spectrum) -> SpectrumFit | None:
+    """None if the spectrum has too few bins or events to fit."""
+    filled = filled_bins(spectrum)
+    bins = prepare(spectrum, filled)
+    fit = _fit(spectrum, Continuum.over(bins)) if bins else None
+    low, high = end_cluster(spectrum, 1), end_cluster(spectrum, -1)
+    clusters = [cluster for cluster in (low, high) if cluster]
+    start, stop = (
+        low.outermost_bin if low else filled.start,
+        high.outermost_bin + 1 if high else filled.stop,
+    )
+    if clusters and (bins := prepare(spectrum, slice(start, stop))):
+        wider = _fit(spectrum, Continuum.over(bins, free_ends=(not low, not high)))
+        if all(_is_one_peak(cluster, wider) for cluster in clusters) and _as_good(wider, fit):
+            return wider
+    return fit
+
+
+def _is_one_peak(cluster: Cluster, fit: SpectrumFit) -> bool:
+    """Several peaks, or one with a tail to high mass, could make a threshold's shape too."""
+    inside = [f for f in fit.solution.features if cluster.low_gev < f.centre_gev < cluster.high_gev]
+    if not inside or not all(feature.is_peak for feature in inside):
+        return False
+    main = max(inside, key=lambda feature: feature.size)
+    others_small = all(feature is main or feature.size < main.size - 2 for feature in inside)
+    return others_small and Tail.HIGH not in main.tails
+
+
+def _as_good(wider: SpectrumFit, fit: SpectrumFit | None) -> bool:
+    """A window between cuts, or a decay's phase space, ends too abruptly for a peak to match."""
+    if fit is None:
+        return True
+    bins = fit.continuum.bins
+    below = np.interp(
+        bins.edges_gev, wider.curves.edges_gev, np.append(0, np.cumsum(wider.curves.total))
+    )
+    return _deviance(bins, np.diff(below)) < _deviance(bins, fit.curves.total) + ALLOWANCE
+
+
+def _deviance(bins: Bins, events: Array) -> float:
+    """-2 ln L, but for a constant."""
+    expected = bins.exposure * events + bins.pedestal + 1e-10
+    return float(2 * (expected.sum() - bins.counts @ np.log(expected)))
+
+
+def _fit(spectrum: Spectrum, continuum: Continuum) -> SpectrumFit:
+    selection = Selection(continuum)
+    solution = selection.run()
+    narrow = measure_peaks(selection, solution)
+    peaks = tuple(sorted([*narrow, *broad_structures(solution, narrow)], key=lambda p: p.mass_gev))
+    area = significance.search_area(continuum.bins)
+    return SpectrumFit(spectrum, peaks, area, continuum, solution)

@@ -1,0 +1,105 @@
+"""Which of two models is better: the one with more evidence, less a cost for each feature."""
+
+import math
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from offaxis.stats.spectra.bins import Bins
+from offaxis.stats.spectra.features import BROAD, FWHM_PER_SIGMA, Feature, Kind
+from offaxis.stats.spectra.line_shape import crossings
+from offaxis.stats.spectra.solver import Solution
+
+# All in units of 2 ln Z.
+LEAST_PEAK_COST = 9.0
+EDGE_COST, RIM_COST = 18.0, 8.0  # a rim is a deep edge, with next to nothing beyond it
+HUMP_COST = 20.0
+TAIL_COST = 1.0
+FAMILY_COST = 6.0  # of a peak that takes its shape from a neighbour
+MIMIC_COST = 20.0
+FORBIDDEN = 1e11
+RIM_DEPTH = 6.0
+# One flank over the other, below which a bump is a peak. Radiation widens a peak's low flank.
+LOPSIDED = {Kind.RISE: 1.5, Kind.FALL: 2.2}
+
+
+def relative_sigma(feature: Feature, bins: Bins) -> float:
+    """Its width in t."""
+    return feature.sigma_gev / (feature.centre_gev - bins.origin_gev)
+
+
+def is_hump(feature: Feature, bins: Bins) -> bool:
+    """A peak so wide that it may be a part of the continuum."""
+    wide = FWHM_PER_SIGMA * feature.sigma_gev > BROAD * abs(feature.centre_gev)
+    return feature.is_peak and (wide or relative_sigma(feature, bins) > 0.15)
+
+
+def feature_cost(feature: Feature, bins: Bins) -> float:
+    if not feature.is_peak:
+        return RIM_COST if feature.size > RIM_DEPTH else EDGE_COST
+    if is_hump(feature, bins):
+        return HUMP_COST
+    places = bins.log_range / relative_sigma(feature, bins)
+    return max(LEAST_PEAK_COST, 2 * math.log(places))
+
+
+def cost(fit: Solution, bins: Bins) -> float:
+    total = _mimicry(fit.features, bins)
+    for index, feature in enumerate(fit.features):
+        if not feature.is_peak and edge_is_a_peak(fit, index):
+            total += FORBIDDEN
+        if fit.model.relatives(index)[0] == index:
+            total += feature_cost(feature, bins) + TAIL_COST * len(feature.tails)
+        else:
+            total += FAMILY_COST
+    return total
+
+
+def edge_is_a_peak(fit: Solution, index: int) -> bool:
+    """Whether the background comes back about as fast as this edge raised it, in a narrow bump."""
+    edge, bins = fit.features[index], fit.grid.bins
+    upwards = slice(None, None, edge.kind.value)
+    density = (fit.prediction.background / bins.widths_gev)[upwards]
+    distances = edge.kind.value * (bins.centres_gev[upwards] - edge.centre_gev)
+    start, stop = distances.searchsorted(np.array([-6, 6]) * edge.sigma_gev)
+    if stop - start < 3:
+        return False
+    top = start + int(density[start:stop].argmax())
+    foot = density[distances.searchsorted(distances[top] - 6 * edge.sigma_gev) : top + 1].min()
+    half = (density[top] + foot) / 2
+    if density[top] < 1.5 * foot or density[top:].min() > half:
+        return False
+    near, far = np.abs(np.subtract(crossings(distances, density, half, top), distances[top]))
+    return bool(far < LOPSIDED[edge.kind] * near and near + far < BROAD * abs(edge.centre_gev))
+
+
+def unresolved(first: Feature, second: Feature) -> bool:
+    """Whether two peaks are too close to be two states, and so are one with an odd shape."""
+    if not (first.is_peak and second.is_peak):
+        return False
+    similar_height = abs(first.log_height - second.log_height) < 2
+    reach = (1.1 if similar_height else 1.8) * (first.sigma_gev + second.sigma_gev)
+    similar_width = 1 / 4 < first.sigma_gev / second.sigma_gev < 4
+    return similar_width and abs(first.centre_gev - second.centre_gev) < reach
+
+
+def _mimicry(features: Sequence[Feature], bins: Bins) -> float:
+    """The cost of edges that do a peak's work: two that make a bump, or one that shapes a peak."""
+    total = 0.0
+    for edge, other in permutations(features, 2):
+        if edge.is_peak:
+            continue
+        gap_gev = other.centre_gev - edge.centre_gev
+        near = abs(gap_gev) < min(0.1, bins.log_range / 3) * (edge.centre_gev - bins.origin_gev)
+        if other.is_peak:
+            inside = abs(gap_gev) < 1.5 * other.sigma_gev and not is_hump(other, bins)
+            empties_its_place = near and edge.size > 2 and gap_gev * edge.kind.value < 0
+            if inside or empties_its_place:
+                total += MIMIC_COST
+        elif edge.kind is Kind.RISE and other.kind is Kind.FALL and near:
+            if min(edge.size, other.size) < 0.1:
+                continue
+            no_plateau = abs(gap_gev) < 1.5 * (edge.sigma_gev + other.sigma_gev)
+            total += FORBIDDEN if no_plateau else MIMIC_COST
+    return total
