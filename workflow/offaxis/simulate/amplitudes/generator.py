@@ -20,6 +20,8 @@ from offaxis.simulate.generator_cuts import GeneratorCuts
 
 BATCH_EVENTS = 125_000
 TRIALS_AT_ONCE = 40_000
+# The threshold of importance over its mean. A slower detector should get fewer, heavier events.
+THINNING = {"builtin": 1.5, "delphes": 8.0}
 FEWEST_EFFECTIVE_EVENTS = 30  # in the pilot's last round
 
 
@@ -43,9 +45,8 @@ class Generator:
         beams: Beams,
         cuts: GeneratorCuts,
         signal_emphasis: float,
-        thinning: float = 1.0,
+        thinning: float = THINNING["builtin"],
     ) -> Self:
-        """`thinning` is the threshold over the mean importance: raise it for a slow detector."""
         rng, operators = np.random.default_rng(0), len(process.operators)
         adapted = [
             adapt(Source(*pair), kernel, operators, signal_emphasis, rng)
