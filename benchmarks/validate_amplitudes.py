@@ -18,8 +18,10 @@ from benchmarks.measure import ROOT
 from offaxis.events.table import NAMED_WEIGHT_PREFIX
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
 from offaxis.simulate.amplitudes.generator import Generator
+from offaxis.simulate.amplitudes.importance import Focus
 from offaxis.simulate.beams import Beams
 from offaxis.simulate.generator_cuts import GeneratorCuts
+from offaxis.simulate.madgraph.cards import lepton_beam_entries
 from offaxis.simulate.madgraph.madevent import Run, compile_process, generate_events
 from offaxis.simulate.madgraph.programs import install_program, scratch_folder
 
@@ -65,7 +67,7 @@ def ours_fb(case: Case, seed: int = 1) -> tuple[float, float]:
     coefficients = {name: Coefficient(name, case.unit) for name in case.coefficients}
     compiled = build_process(madgraph, case.model, case.restriction, [case.line], coefficients, {})
     cuts = GeneratorCuts([], {**CUTS, **case.run_card})
-    generator = Generator.from_pilot(*compiled, case.beams, cuts, 0.8)
+    generator = Generator.from_pilot(*compiled, case.beams, cuts, Focus(0.8))
     total, variance = 0.0, 0.0
     for events in generator.generate(OUR_EVENTS, np.random.default_rng(seed)):
         weights = events.columns["weight"].astype(float)
@@ -79,12 +81,8 @@ def ours_fb(case: Case, seed: int = 1) -> tuple[float, float]:
 
 def madevents_fb(case: Case, seeds: tuple[int, ...] = (1,)) -> list[tuple[float, float]]:
     madgraph, beams = install_program("madgraph", ROOT / "envs/madgraph.yaml"), case.beams
-    run_card = {"lpp1": 0, "lpp2": 0, "use_syst": False, **CUTS}
-    if beams.isr:
-        run_card |= {"lpp1": -3, "lpp2": 3, "pdlabel": "isronlyll"}
-    for beam, polarisation in enumerate(beams.polarisations, start=1):
-        run_card |= {f"ebeam{beam}": beams.sqrt_s_gev / 2, f"polbeam{beam}": 100 * polarisation}
-    run_card |= case.run_card
+    run_card = {"ebeam1": beams.sqrt_s_gev / 2, "ebeam2": beams.sqrt_s_gev / 2, "use_syst": False}
+    run_card |= {**lepton_beam_entries(beams), **CUTS, **case.run_card}
     values = {name: case.unit * value for name, value in case.coefficients.items()}
     results = []
     with scratch_folder() as folder:

@@ -11,6 +11,7 @@ from offaxis.errors import InputError
 from offaxis.events.table import concatenate
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
 from offaxis.simulate.amplitudes.generator import Generator
+from offaxis.simulate.amplitudes.importance import Focus
 from offaxis.simulate.amplitudes.integrand import pairs_of
 from offaxis.simulate.amplitudes.tape import record_form
 from offaxis.simulate.beams import Beams
@@ -44,7 +45,7 @@ def photons(count, min_pt_gev):
 
 
 def generate(compiled, beams, cuts, size=200_000, seed=1):
-    generator = Generator.from_pilot(*compiled, beams, cuts, 0.8)
+    generator = Generator.from_pilot(*compiled, beams, cuts, Focus(0.8))
     return concatenate(list(generator.generate(size, np.random.default_rng(seed)))), generator.basis
 
 

@@ -11,17 +11,16 @@ from offaxis.errors import InputError
 from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events, concatenate
 from offaxis.simulate.amplitudes.basis import Basis
 from offaxis.simulate.amplitudes.diagrams import Process
-from offaxis.simulate.amplitudes.integrand import Integrand, integrands_of
+from offaxis.simulate.amplitudes.importance import Focus, Importance
+from offaxis.simulate.amplitudes.integrand import integrands_of
 from offaxis.simulate.amplitudes.kernel import Kernel
-from offaxis.simulate.amplitudes.mappings import Points
-from offaxis.simulate.amplitudes.pilot import Importance, Source, adapt, effective_events
+from offaxis.simulate.amplitudes.pilot import Source, adapt, effective_events
 from offaxis.simulate.beams import Beams
 from offaxis.simulate.generator_cuts import GeneratorCuts
+from offaxis.simulate.madgraph.programs import Program
 
 BATCH_EVENTS = 125_000
 TRIALS_AT_ONCE = 40_000
-# The threshold of importance over its mean. A slower detector should get fewer, heavier events.
-THINNING = {"builtin": 1.5, "delphes": 8.0}
 FEWEST_EFFECTIVE_EVENTS = 30  # in the pilot's last round
 
 
@@ -29,7 +28,6 @@ FEWEST_EFFECTIVE_EVENTS = 30  # in the pilot's last round
 class Generator:
     """The frozen result of a pilot run. Jobs with different seeds draw from the same one."""
 
-    kernel: Kernel
     sources: Sequence[Source]
     shares: Array  # of the trials, for each source
     importance: Importance
@@ -39,18 +37,12 @@ class Generator:
 
     @classmethod
     def from_pilot(
-        cls,
-        process: Process,
-        kernel: Kernel,
-        beams: Beams,
-        cuts: GeneratorCuts,
-        signal_emphasis: float,
-        thinning: float = THINNING["builtin"],
+        cls, process: Process, kernel: Kernel, beams: Beams, cuts: GeneratorCuts, focus: Focus
     ) -> Self:
         rng, operators = np.random.default_rng(0), len(process.operators)
         adapted = [
-            adapt(Source(*pair), kernel, operators, signal_emphasis, rng)
-            for pair in integrands_of(process, kernel, beams, cuts)
+            adapt(Source(integrand, sampler, kernel, focus), operators, rng)
+            for integrand, sampler in integrands_of(process, kernel, beams, cuts)
         ]
         adapted = [(source, batch) for source, batch in adapted if batch.weights_pb.any()]
         place = f"{' and '.join(process.lines)} at {beams.sqrt_s_gev / 1000:g} TeV"
@@ -60,24 +52,29 @@ class Generator:
                 "polarisations, the selection and madgraph.run_card."
             )
         weights = np.hstack([batch.weights_pb / batch.trials for _, batch in adapted])
-        _require_convergence(weights, place)
-        importance = Importance.of(weights.sum(axis=1), operators, signal_emphasis)
-        values = [(importance(batch.weights_pb), batch.trials) for _, batch in adapted]
+        is_wanted = np.concatenate([batch.is_wanted for _, batch in adapted])
+        importance = Importance.of(weights, is_wanted, operators, focus)
+        _require_convergence(weights[0] * importance.priority(is_wanted), place)
+        values = [(importance(x.weights_pb, x.is_wanted), x.trials) for _, x in adapted]
         shares = np.array([np.sqrt(x @ x / trials) for x, trials in values])
         shares = shares / shares.sum() + 0.01 / len(shares)
         shares /= shares.sum()
         passing = shares @ [len(x) / trials for x, trials in values]
-        threshold = thinning * sum(x.sum() / trials for x, trials in values) / passing
+        threshold = focus.thinning * sum(x.sum() / trials for x, trials in values) / passing
         kept_per_trial = sum(
             np.minimum(x / threshold, share).sum() / trials
             for (x, trials), share in zip(values, shares, strict=True)
         )
         basis = Basis.spanning(weights, process.operators)
         sources = [source for source, _ in adapted]
-        return cls(kernel, sources, shares, importance, threshold, basis, kept_per_trial)
+        return cls(sources, shares, importance, threshold, basis, kept_per_trial)
+
+    def for_this_processor(self, madgraph: Program) -> Self:
+        kernel = self.sources[0].kernel.for_this_processor(madgraph)
+        return replace(self, sources=[replace(source, kernel=kernel) for source in self.sources])
 
     def generate(self, events: int, rng: np.random.Generator) -> Iterator[Events]:
-        """Batches of events before any detector, whose weights sum to the cross section in pb."""
+        """Batches of events, whose weights sum to the cross section in pb."""
         for start in range(0, events, BATCH_EVENTS):
             size = min(BATCH_EVENTS, events - start)
             chunks: list[Events] = []
@@ -90,45 +87,35 @@ class Generator:
             # Channels and final states come in blocks, which a random order undoes.
             chosen = _take(batch, rng.permutation(len(batch))[:size])
             scale = len(batch) / (events * trials)
-            columns = {name: (scale * x).astype(np.float32) for name, x in chosen.columns.items()}
-            yield replace(chosen, columns=columns)
+            for name in ["weight", *(NAMED_WEIGHT_PREFIX + x for x in self.basis.names)]:
+                chosen.columns[name] = (scale * chosen.columns[name]).astype(np.float32)
+            yield chosen
 
     def _chunks(self, trials: int, rng: np.random.Generator) -> Iterator[Events]:
         sizes = rng.multinomial(trials, self.shares)
         for source, share, size in zip(self.sources, self.shares, sizes, strict=True):
-            batch = source.batch(self.kernel, size, rng)
-            chance = np.minimum(self.importance(batch.weights_pb) / (share * self.threshold), 1)
+            batch, events = source.batch(size, rng)
+            importance = self.importance(batch.weights_pb, batch.is_wanted)
+            chance = np.minimum(importance / (share * self.threshold), 1)
             kept = np.flatnonzero(rng.random(len(chance)) < chance)
             weights = batch.weights_pb.take(kept, axis=1) / (share * chance[kept])
             named = self.basis.columns(weights)
             columns = {"weight": weights[0], **{NAMED_WEIGHT_PREFIX + x: named[x] for x in named}}
-            yield _events(source.integrand, batch.points.take(kept), columns)
+            chosen = _take(events, kept)
+            yield replace(chosen, columns=columns | chosen.columns)
 
 
-def _require_convergence(weights: Array, place: str) -> None:
-    if not weights[0].any():
+def _require_convergence(sm_weights: Array, place: str) -> None:
+    if not sm_weights.any():
         raise InputError(
             f"{place} has no SM part. Allow the SM's diagrams in the process line, with an order "
             "such as NP<=1 and not NP==1."
         )
-    if effective_events(weights[0]) < FEWEST_EFFECTIVE_EVENTS:
+    if effective_events(sm_weights) < FEWEST_EFFECTIVE_EVENTS:
         raise InputError(
             f"The cross section of {place} does not converge. Cut away its soft or collinear poles "
             "in the selection or madgraph.run_card, and give each resonance a width."
         )
-
-
-def _events(integrand: Integrand, points: Points, columns: dict[str, Array]) -> Events:
-    momenta = integrand.in_laboratory(points)
-    size = momenta.shape[-1]
-    return Events(
-        counts=np.full(size, len(momenta)),
-        pdg_id=np.tile(np.array(integrand.codes, np.int32), size),
-        charge=np.tile(np.trunc(integrand.charges).astype(np.int8), size),
-        momenta_gev=momenta[:, 1:].transpose(2, 0, 1).reshape(-1, 3).astype(np.float32),
-        mass_gev=np.tile(np.array(integrand.collider.masses_gev[2:], np.float32), size),
-        columns=columns,
-    )
 
 
 def _take(events: Events, rows: Array) -> Events:

@@ -11,6 +11,7 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.errors import InputError
 from offaxis.events.kinematics import NEUTRINOS, invariant_mass
+from offaxis.events.table import Events
 from offaxis.simulate.amplitudes.channels import Legs, Peak, channels_of, decays, even_channel
 from offaxis.simulate.amplitudes.diagrams import Process, Subprocess
 from offaxis.simulate.amplitudes.kernel import Kernel, Tape
@@ -43,6 +44,18 @@ class Integrand:
             energy, pz = momenta[:, 0], momenta[:, 3]
             momenta[:, 0], momenta[:, 3] = cosh * energy + sinh * pz, sinh * energy + cosh * pz
         return momenta
+
+    def events(self, points: Points) -> Events:
+        """With no weights yet."""
+        momenta = self.in_laboratory(points)
+        size = momenta.shape[-1]
+        return Events(
+            counts=np.full(size, len(momenta)),
+            pdg_id=np.tile(np.array(self.codes, np.int32), size),
+            charge=np.tile(np.trunc(self.charges).astype(np.int8), size),
+            momenta_gev=momenta[:, 1:].transpose(2, 0, 1).reshape(-1, 3).astype(np.float32),
+            mass_gev=np.tile(np.array(self.collider.masses_gev[2:], np.float32), size),
+        )
 
     def within_cuts(self, points: Points) -> Points:
         decayed = {leg - 2 for legs in self.chains for leg in legs}

@@ -1,14 +1,15 @@
 """The pilot run, which adapts the sampling to the SM and the operators together."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.errors import InputError
-from offaxis.simulate.amplitudes.integrand import Integrand, pairs_of
+from offaxis.events.table import Events
+from offaxis.simulate.amplitudes.importance import Focus, Importance
+from offaxis.simulate.amplitudes.integrand import Integrand
 from offaxis.simulate.amplitudes.kernel import Kernel
 from offaxis.simulate.amplitudes.mappings import Points
 from offaxis.simulate.amplitudes.sampler import Sampler
@@ -26,6 +27,7 @@ MOST_TRIALS_A_ROUND = 2_000_000
 class Batch:
     points: Points
     weights_pb: Array  # (pairs, events), which sum to the cross sections times `trials`
+    is_wanted: Array
     trials: int
 
 
@@ -35,12 +37,14 @@ class Source:
 
     integrand: Integrand
     sampler: Sampler
+    kernel: Kernel
+    focus: Focus
 
-    def batch(self, kernel: Kernel, trials: int, rng: np.random.Generator) -> Batch:
+    def batch(self, trials: int, rng: np.random.Generator) -> tuple[Batch, Events]:
         points = self.integrand.within_cuts(self.sampler.draw(trials, rng))
         density = self.sampler.density(points)
         with np.errstate(all="ignore"):
-            weights_pb = self.integrand.weights_pb(kernel, points, density)
+            weights_pb = self.integrand.weights_pb(self.kernel, points, density)
         # A point on the edge of phase space, to within rounding, has no value and no measure.
         regular = np.flatnonzero(np.isfinite(weights_pb.sum(axis=0)))
         if len(regular) < (1 - MOST_IRREGULAR) * len(density) - 10:
@@ -48,62 +52,47 @@ class Source:
                 "The amplitudes are infinite or undefined. Check madgraph.parameters, and that "
                 "each resonance has a width."
             )
-        return Batch(points.take(regular), weights_pb.take(regular, axis=1), trials)
+        points = points.take(regular)
+        events, is_wanted = self.focus.observe(self.integrand.events(points), rng)
+        return Batch(points, weights_pb.take(regular, axis=1), is_wanted, trials), events
 
-    def at_least(self, kernel: Kernel, events: int, rng: np.random.Generator) -> Batch:
+    def at_least(self, events: int, rng: np.random.Generator) -> Batch:
         """Trials until enough have passed the cuts, or it is clear that too few do."""
-        batches = [self.batch(kernel, events, rng)]
+        batches = [self.batch(events, rng)[0]]
         while True:
-            found = sum(batch.weights_pb.shape[1] for batch in batches)
+            found = sum(len(batch.is_wanted) for batch in batches)
             trials = sum(batch.trials for batch in batches)
             if found >= 0.8 * events or trials >= MOST_TRIALS_A_ROUND:
                 break
-            wanted = round(trials * (events - found) / (found + 1))
-            batches.append(self.batch(kernel, min(wanted, TRIALS_AT_ONCE), rng))
-        points = Points.joined([batch.points for batch in batches])
-        return Batch(points, np.hstack([batch.weights_pb for batch in batches]), trials)
+            lacking = round(trials * (events - found) / (found + 1))
+            batches.append(self.batch(min(lacking, TRIALS_AT_ONCE), rng)[0])
+        return Batch(
+            Points.joined([batch.points for batch in batches]),
+            np.hstack([batch.weights_pb for batch in batches]),
+            np.concatenate([batch.is_wanted for batch in batches]),
+            trials,
+        )
 
 
-@dataclass(frozen=True)
-class Importance:
-    """How much an event matters: its share of the SM, and of each operator's quadratic term."""
-
-    rows: Sequence[int]
-    factors: Array
-
-    @classmethod
-    def of(cls, totals_pb: Array, operators: int, signal_emphasis: float) -> "Importance":
-        pairs = pairs_of(operators)
-        rows = [pairs.index((k, k)) for k in range(operators + 1)]
-        rows = [row for row in rows if totals_pb[row] > 0]
-        signals = sum(row > 0 for row in rows)
-        emphasis = [signal_emphasis / np.sqrt(signals) if row else 1.0 for row in rows]
-        return cls(rows, emphasis / totals_pb[rows])
-
-    def __call__(self, weights_pb: Array) -> Array:
-        return np.linalg.norm(weights_pb[self.rows] * self.factors[:, None], axis=0)
-
-
-def adapt(
-    source: Source, kernel: Kernel, operators: int, signal_emphasis: float, rng: np.random.Generator
-) -> tuple[Source, Batch]:
+def adapt(source: Source, operators: int, rng: np.random.Generator) -> tuple[Source, Batch]:
     """The adapted source, and a last batch from it."""
     for events, tolerance in ROUNDS:
-        batch = source.at_least(kernel, events, rng)
-        totals = batch.weights_pb.sum(axis=1)
-        if not totals.any():
+        batch = source.at_least(events, rng)
+        weighed = batch.weights_pb, batch.is_wanted
+        if not batch.weights_pb.any():
             return source, batch
-        importance = Importance.of(totals, operators, signal_emphasis)(batch.weights_pb)
+        importance = Importance.of(*weighed, operators, source.focus)(*weighed)
         log.info(
-            "%d channels: %d of %d trials pass the cuts, and count as %.0f; SM %.5g pb",
-            *(len(source.sampler.channels), len(importance), batch.trials),
-            *(effective_events(importance), totals[0] / batch.trials),
+            "%d channels: %d of %d trials pass the generator's cuts and %d are wanted; "
+            "they count as %.0f; SM %.5g pb",
+            *(len(source.sampler.channels), len(importance), batch.trials, batch.is_wanted.sum()),
+            *(effective_events(importance), batch.weights_pb[0].sum() / batch.trials),
         )
         sampler = source.sampler.adapted(batch.points, importance)
         if tolerance:
             sampler = sampler.only(source.sampler.useful(batch.points, importance, tolerance))
         source = replace(source, sampler=sampler)
-    return source, source.at_least(kernel, ROUNDS[-1][0], rng)
+    return source, source.at_least(ROUNDS[-1][0], rng)
 
 
 def effective_events(weights: Array) -> float:

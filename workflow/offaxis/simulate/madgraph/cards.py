@@ -5,10 +5,12 @@ shell. So every name is looked up here, and the user's text is checked before it
 """
 
 import difflib
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 
 from offaxis.errors import InputError
+from offaxis.simulate.beams import Beams
 
 PROCESS_LINE = re.compile(r"[\w +\-~>/$|,(){}=<^@]+", re.ASCII)
 RUN_CARD_VALUE = re.compile(r"[\w +\-.,:{}]+", re.ASCII)
@@ -20,6 +22,7 @@ PARAMETER_LINE = re.compile(
     re.IGNORECASE,
 )
 LARGEST_SEED = 30081**2
+RADIATION_ALPHA = 0.007562397  # in MadGraph's `isronlyll`
 
 
 def require_process_line(line: str) -> None:
@@ -48,6 +51,23 @@ def generate_commands(processes: Sequence[str]) -> list[str]:
 def process_card(model: str, processes: Sequence[str], folder: str) -> str:
     commands = [*import_commands(model), *generate_commands(processes)]
     return "\n".join([*commands, f"output madevent {folder} -nojpeg"]) + "\n"
+
+
+def lepton_beam_entries(beams: Beams) -> dict[str, float | bool | str]:
+    """The run card's entries for these beams. MadGraph lets only electrons radiate."""
+    entries: dict[str, float | bool | str] = {"lpp1": 0, "lpp2": 0}
+    for beam, polarisation in enumerate(beams.polarisations, start=1):
+        if polarisation:
+            entries[f"polbeam{beam}"] = round(100 * polarisation, 6)
+    if radiation := beams.radiation:
+        # Its density has another alpha, and by default the scale of each event. This scale gives
+        # it the same exponent as ours.
+        logarithm = 1 + math.pi * radiation.exponent / RADIATION_ALPHA
+        scale_gev = round(radiation.lepton_mass_gev * math.exp(logarithm / 2), 3)
+        entries |= {"pdlabel": "isronlyll", "fixed_fac_scale": True}
+        for beam, code in enumerate(beams.codes, start=1):
+            entries |= {f"lpp{beam}": 3 if code > 0 else -3, f"dsqrt_q2fact{beam}": scale_gev}
+    return entries
 
 
 def edit_run_card(card: str, settings: Mapping[str, object]) -> str:

@@ -105,6 +105,7 @@ def evaluate(model: Any, card: str | None) -> dict[str, complex]:
 
 def drop_unused_couplings(model: Any, values: list[dict[str, complex]]) -> None:
     """Most vertices of a general model belong to coefficients that stay at zero."""
+    model.get("coupling_orders")  # remembered, so that a process line may still name any of them
     for vertex in model["interactions"]:
         vertex["couplings"] = {
             key: name
