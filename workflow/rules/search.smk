@@ -27,7 +27,7 @@ rule search_scan:
     input:
         data=search_data,
     output:
-        **search_tables("bumps", "channels", "bump_events"),
+        **search_tables("bumps", "channels", "upper_limits", "bump_events"),
         spectra=f"{SEARCH_FOLDER}/work/spectra.csv",
         fits=f"{SEARCH_FOLDER}/work/fits.csv",
         status=f"{SEARCH_FOLDER}/work/scan_status.csv",
@@ -145,6 +145,7 @@ rule search_figures:
         bumps=rules.search_scan.output.bumps,
         spectra=rules.search_scan.output.spectra,
         fits=rules.search_scan.output.fits,
+        upper_limits=rules.search_scan.output.upper_limits,
         tallies=rules.search_flag.output.tallies,
     output:
         **search_figures(*SEARCH_FIGURES),

@@ -8,6 +8,7 @@ SEARCH_FOLDER = "results/search/{dataset}"
 SEARCH_FIGURES = [
     "spectra",
     "bump_fits",
+    "upper_limits",
     "mass",
     "network",
     "loss",
@@ -51,7 +52,7 @@ def search_outputs(datasets, tables, figures):
 SEARCH_RESULTS = [
     *search_outputs(
         SEARCH.datasets,
-        ["status", "bumps", "channels", "bump_events", "flagged", "compression"],
+        ["status", "bumps", "channels", "upper_limits", "bump_events", "flagged", "compression"],
         SEARCH_FIGURES,
     ),
     *search_outputs(filter(SEARCH.signals, SEARCH.toys), ["performance", "contamination"], ["roc"]),

@@ -13,6 +13,9 @@ with job() as task:
     figures = {
         "spectra": search_bumps.draw_spectra(spectra, bumps),
         "bump_fits": search_bumps.draw_fits(fits, bumps),
+        "upper_limits": search_bumps.draw_upper_limits(
+            pd.read_csv(task.input["upper_limits"]), spectra
+        ),
         "mass": search_scores.draw_mass(histograms),
         "network": search_scores.draw_network(stored["latent"]),
         "loss": search_scores.draw_loss(stored["history"]),

@@ -15,6 +15,7 @@ with job() as task:
     tables = {
         "bumps": bumps,
         "channels": hunt.channel_table(),
+        "upper_limits": hunt.limit_table(),
         "bump_events": events_in_bumps(bumps, iterate_described(data, tags), tags),
         "spectra": spectrum_table(hunt),
         "fits": fit_table(hunt),

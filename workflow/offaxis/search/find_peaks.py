@@ -27,7 +27,7 @@ def find_peaks(
     For weighted events, `counts` are sums of weights and `variances` sums of squared weights.
     `threshold_gev` is the least mass that the final state can have, if known.
     """
-    spectrum = Spectrum(
+    spectrum = Spectrum.of(
         _numbers("edges_gev", edges_gev),
         _numbers("counts", counts),
         None if variances is None else _numbers("variances", variances),

@@ -12,9 +12,11 @@ from offaxis.arrays import Array
 from offaxis.search.naming import name_state
 from offaxis.search.spectra import HISTOGRAM, Axis, entries
 from offaxis.search.tracks import Described
+from offaxis.stats.spectra.bins import MIN_BINS
 from offaxis.stats.spectra.fit import SpectrumFit, fit_spectrum
 from offaxis.stats.spectra.peaks import Peak
 from offaxis.stats.spectra.spectrum import Spectrum
+from offaxis.stats.spectra.upper_limits import upper_limits
 
 MIN_DATASET_EVENTS = 200
 MIN_SPECTRUM_EVENTS = 8  # fewer cannot be significant even with no background
@@ -27,6 +29,17 @@ BUMP_COLUMNS = (
 CHANNEL_COLUMNS = (
     *("channel", "variable", "events", "status", "next_excess_mass_gev", "next_excess_local_sigma"),
     *("low_gev", "high_gev", "chi2", "degrees_of_freedom", "fit_p_value"),
+)
+BAND_COLUMNS = {
+    0: "expected_events",
+    -2: "expected_minus_2_sigma",
+    -1: "expected_minus_1_sigma",
+    1: "expected_plus_1_sigma",
+    2: "expected_plus_2_sigma",
+}
+LIMIT_COLUMNS = (
+    *("channel", "variable", "mass_gev", "observed_events"),
+    *(*BAND_COLUMNS.values(), "width_gev"),
 )
 
 
@@ -134,8 +147,29 @@ class Hunt:
             rows.append(row)
         return pd.DataFrame(rows, columns=CHANNEL_COLUMNS)
 
+    def limit_table(self, resolution: float | None = None) -> pd.DataFrame:
+        """95% CL upper limits on the yield of a Gaussian peak, in every spectrum searched."""
+        parts = []
+        for axis, fit in self.fits.items():
+            limits = upper_limits(fit, resolution)
+            columns = {
+                "channel": axis.name,
+                "variable": axis.variable,
+                "mass_gev": limits.masses_gev,
+                "observed_events": limits.observed_events,
+                **{name: limits.expected_events[z] for z, name in BAND_COLUMNS.items()},
+                "width_gev": limits.widths_gev,
+            }
+            parts.append(pd.DataFrame(columns))
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=LIMIT_COLUMNS)
+
     def status(self) -> str:
         events = _count_events(self.spectra)
+        if not self.fits and HISTOGRAM in self.spectra:
+            return (
+                f"too few events to search for bumps: a histogram needs {MIN_SPECTRUM_EVENTS}, "
+                f"and {MIN_BINS + 2} bins from the first filled one to the last"
+            )
         if not self.fits:
             return (
                 f"too few events to search for bumps: {events} with two or more tracks, where "

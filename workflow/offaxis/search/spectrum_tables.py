@@ -12,6 +12,7 @@ from offaxis.stats.spectra.fit import SpectrumFit
 MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
 MIN_DRAWN_EVENTS = 50  # unless a bump is listed in it
 FEWEST_POINTS, MOST_POINTS = 25, 130
+MOST_POINTS_WITH_PEAKS, CURVE_POINTS = 220, 300
 WIDE_RANGE = 15  # highest over lowest mass, above which the bins grow with the mass
 ZOOM_WIDTHS = 4  # on each side of a peak
 ROUND_NUMBERS = np.array([1, 2, 2.5, 4, 5, 10])
@@ -34,29 +35,36 @@ def spectrum_table(hunt: Hunt) -> pd.DataFrame:
         fit = hunt.fits[axis]
         low_gev, high_gev = _shown_range(fit)
         points = np.clip(1.5 * np.sqrt(fit.spectrum.entries.sum()), FEWEST_POINTS, MOST_POINTS)
+        for peak in fit.peaks:
+            if hunt.global_sigma(peak):
+                resolving = 1.5 * (high_gev - low_gev) / peak.width_gev
+                points = max(points, min(resolving, MOST_POINTS_WITH_PEAKS))
         if axis == HISTOGRAM:
-            edges = _own_edges(fit, *fit.range_gev, (fit.range_gev[1] - fit.range_gev[0]) / 200)
+            edges = _own_edges(fit, *fit.range_gev, np.ptp(fit.range_gev) / (1.5 * points))
         elif high_gev > WIDE_RANGE * low_gev:
-            ratio = 1 + _round_up(np.log(high_gev / low_gev) / (1.5 * points))
+            ratio = 1 + _round_up(np.log(high_gev / low_gev) / min(1.5 * points, 200))
             edges = low_gev * ratio ** np.arange(np.log(high_gev / low_gev) / np.log(ratio))
         else:
             edges = _round_edges(fit, low_gev, high_gev, (high_gev - low_gev) / points)
-        table = _binned(fit, edges, fit.curves.signals.sum(axis=0))
+        is_listed = np.array([hunt.global_sigma(peak) > 0 for peak in fit.peaks], bool)
+        table = _binned(fit, edges, fit.curves.signals[is_listed].sum(axis=0))
+        table["background"] = table["total"] - table["peak"]
         parts.append(pd.DataFrame({"channel": axis.name, "variable": axis.variable, **table}))
     return pd.concat(parts or [pd.DataFrame({"channel": []})])
 
 
 def fit_table(hunt: Hunt) -> pd.DataFrame:
-    """The data and the fit around each listed bump."""
+    """The data and the fit around each listed bump, then the fit's curves, with `mass_gev`."""
     parts = []
     for bump in hunt.bumps:
         fit, peak = hunt.fits[bump.axis], bump.peak
         reach_gev = (ZOOM_WIDTHS if peak.kind == "peak" else 2) * peak.width_gev
-        step_gev = peak.width_gev / np.clip(peak.events / peak.events_error / 2, 2, 8)
+        step_gev = peak.width_gev / np.clip(peak.events / peak.events_error / 2, 2.5, 8)
         choose_edges = _own_edges if bump.axis == HISTOGRAM else _round_edges
         edges = choose_edges(fit, peak.mass_gev - reach_gev, peak.mass_gev + reach_gev, step_gev)
-        table = _binned(fit, edges, fit.curves.signals[fit.peaks.index(peak)])
-        parts.append(pd.DataFrame({"bump": bump.number, **table}))
+        index = fit.peaks.index(peak)
+        for table in (_binned(fit, edges, fit.curves.signals[index]), _curve(fit, edges, index)):
+            parts.append(pd.DataFrame({"bump": bump.number, **table}))
     return pd.concat(parts or [pd.DataFrame({"bump": []})])
 
 
@@ -93,6 +101,19 @@ def _own_edges(fit: SpectrumFit, low_gev: float, high_gev: float, step_gev: floa
     first, stop = max(bins.index(low_gev) - 2, 0), min(bins.index(high_gev) + 3, len(bins))
     factor = max(int(step_gev / np.mean(bins.widths_gev[first:stop])), 1)
     return bins.edges_gev[first : stop + 1 : min(factor, stop - first)]
+
+
+def _curve(fit: SpectrumFit, edges_gev: Array, peak_index: int) -> dict[str, Array]:
+    """In events per bin of the data."""
+    masses_gev, step_gev = np.linspace(edges_gev[0], edges_gev[-1], CURVE_POINTS + 1, retstep=True)
+    curves, middles = fit.curves_in(masses_gev), masses_gev[1:] - step_gev / 2
+    bin_gev = np.interp(middles, (edges_gev[1:] + edges_gev[:-1]) / 2, np.diff(edges_gev))
+    return {
+        "mass_gev": middles,
+        "background": curves.background * bin_gev / step_gev,
+        "peak": curves.signals[peak_index] * bin_gev / step_gev,
+        "total": curves.total * bin_gev / step_gev,
+    }
 
 
 def _binned(fit: SpectrumFit, edges_gev: Array, signal: Array) -> dict[str, Array]:

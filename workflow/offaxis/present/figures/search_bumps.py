@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from offaxis.arrays import Array
 from offaxis.present.figures.search_common import (
@@ -22,7 +22,7 @@ from offaxis.present.figures.style import COLOURS, panels, plain
 AXIS_LABELS = {"mass": "$M$ [GeV]", "mass_difference": r"$M - m_{\ell\ell} + m_\mathrm{tag}$ [GeV]"}
 MAX_FITS = 12
 SHOWN_PULL = 4.5
-LOG_CONTRAST = 25  # tallest over median bin, above which the events' axis is logarithmic
+LOG_CONTRAST = 12  # tallest over median bin, above which the events' axis is logarithmic
 PANEL_INCH = (4.6, 3.8)
 LABELLED_SIGMA = 3
 BLUE, RED = COLOURS[:2]
@@ -33,7 +33,7 @@ def draw_spectra(spectra: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
         return nothing("No spectrum has enough events to draw.")
     figure, cells = wrapped(spectra["channel"].nunique(), 3, PANEL_INCH)
     for cell, (channel, bins) in zip(cells, spectra.groupby("channel", sort=False), strict=True):
-        axes, heights = _draw_fit(figure, cell, bins, bins["variable"].iloc[0], may_be_log=True)
+        axes, heights = _draw_fit(figure, cell, bins, bins["variable"].iloc[0])
         title(axes, pretty(str(channel)))
         notable = (bumps["global_sigma"] >= LABELLED_SIGMA) | bumps["known_as"].notna()
         _label_peaks(axes, bumps[notable & (bumps["channel"] == channel)], bins, heights)
@@ -47,8 +47,9 @@ def draw_fits(fits: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
     shown = bumps.head(MAX_FITS)
     figure, cells = wrapped(len(shown), 3, PANEL_INCH)
     for cell, (_, bump) in zip(cells, shown.iterrows(), strict=True):
-        bins = fits[fits["bump"] == bump["bump"]]
-        axes, _ = _draw_fit(figure, cell, bins, bump["variable"], may_be_log=False)
+        rows = fits[fits["bump"] == bump["bump"]]
+        is_curve = rows["mass_gev"].notna()
+        axes, _ = _draw_fit(figure, cell, rows[~is_curve], bump["variable"], rows[is_curve])
         axes.set_ylim(top=axes.get_ylim()[1] * 1.12)
         verdict = f"{bump['local_sigma']:.1f}σ local, {bump['global_sigma']:.1f}σ global"
         lines = [
@@ -71,7 +72,9 @@ def draw_fits(fits: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
     return figure, fits
 
 
-def draw_upper_limits(limits: pd.DataFrame) -> Drawn:
+def draw_upper_limits(limits: pd.DataFrame, spectra: pd.DataFrame) -> Drawn:
+    """Of the spectra that are drawn."""
+    limits = limits[limits["channel"].isin(spectra["channel"])]
     if limits.empty:
         return nothing("No spectrum has enough events for a limit.")
     figure, cells = wrapped(limits["channel"].nunique(), 3, (PANEL_INCH[0], 3.2))
@@ -85,7 +88,10 @@ def draw_upper_limits(limits: pd.DataFrame) -> Drawn:
         decades(axes.yaxis)
         least = rows["expected_minus_2_sigma"].min() / 1.5
         greatest = rows[["observed_events", "expected_plus_2_sigma"]].to_numpy().max()
-        axes.set_ylim(least, greatest * max((greatest / least) ** 0.2, 12 * least / greatest))
+        axes.set_ylim(least, max(greatest * (greatest / least) ** 0.2, 3.3 * least, 12))
+        if greatest < 30 * least:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.yaxis.set_major_formatter("{x:g}")
         axes.set(xlabel=_axis_label(rows["variable"].iloc[0]), ylabel="95% CL limit on events")
         _mass_axis(axes, masses[0], masses[-1], logarithmic=masses[-1] > 15 * masses[0] > 0)
         title(axes, pretty(str(channel)))
@@ -107,27 +113,38 @@ def draw_discovery(curve: pd.DataFrame) -> Drawn:
 
 
 def _draw_fit(
-    figure: Figure, cell: SubplotSpec, bins: pd.DataFrame, variable: str, may_be_log: bool
+    figure: Figure,
+    cell: SubplotSpec,
+    bins: pd.DataFrame,
+    variable: str,
+    curve: pd.DataFrame | None = None,
 ) -> tuple[Axes, Array]:
-    """Data and fit above, pulls below. Returns the upper axes and the height of each bin there."""
+    """Data and fit above, pulls below. Returns the upper axes and the height of each bin there.
+
+    A zoom has a smooth curve. Without one the fit is drawn bin by bin, as a peak may be narrower.
+    """
     grid = cell.subgridspec(2, 1, height_ratios=(4, 1), hspace=0)
     axes, pulls = figure.add_subplot(grid[0]), figure.add_subplot(grid[1])
     edges = np.append(bins["low_gev"], bins["high_gev"].iloc[-1])
     middles = (edges[:-1] + edges[1:]) / 2
     unit, scale, growing = _bin_unit(edges)
-    events, down, up, background, peak, total = (
-        bins[name].to_numpy() * scale
-        for name in ("events", "error_down", "error_up", "background", "peak", "total")
+    events, down, up, total = (
+        bins[name].to_numpy() * scale for name in ("events", "error_down", "error_up", "total")
     )
-    heights = np.maximum(events + up, total)
-    filled = events != 0
-    axes.vlines(middles[filled], (events - down)[filled], (events + up)[filled], "k", linewidth=0.6)
-    axes.plot(middles[filled], events[filled], "ko", markersize=2, label="data", zorder=3)
-    axes.plot(middles, total, color=RED, linewidth=1.1, label="fit")
-    axes.plot(middles, background, "--", color=BLUE, linewidth=1.1, label="background")
-    if peak.any():
-        axes.fill_between(middles, 0, peak, color=RED, alpha=0.18, linewidth=0, label="peak")
-    if may_be_log and heights.max() > LOG_CONTRAST * np.median(total) and (events > 0).any():
+    heights, filled = np.maximum(events + up, total), events != 0
+    axes.vlines(middles[filled], (events - down)[filled], (events + up)[filled], "k", linewidth=0.5)
+    size = 1.4 if len(bins) > 100 else 2.6
+    axes.plot(middles[filled], events[filled], "ko", markersize=size, label="data")
+    if curve is None:
+        masses, rows = np.repeat(edges, 2)[1:-1], bins.iloc[np.arange(2 * len(bins)) // 2]
+        _draw_components(axes, masses, rows, np.repeat(scale, 2))
+    else:
+        masses = curve["mass_gev"].to_numpy()
+        _draw_components(axes, masses, curve, np.interp(masses, middles, scale))
+        heights = np.maximum(heights, curve["total"].max() * np.median(scale))
+    has_many = (events > 10 * up).any()
+    has_contrast = heights.max() > LOG_CONTRAST * np.median(total)
+    if curve is None and has_contrast and has_many:
         decades(axes.yaxis)
         least = 0.4 * events[events > 0].min()
         axes.set_ylim(least, heights.max() * (heights.max() / least) ** 0.38)
@@ -145,15 +162,24 @@ def _draw_fit(
     return axes, heights
 
 
+def _draw_components(axes: Axes, masses: Array, rows: pd.DataFrame, scale: Array) -> None:
+    background, peak, total = (rows[n].to_numpy() * scale for n in ("background", "peak", "total"))
+    axes.plot(masses, total, color=RED, linewidth=1, label="fit", zorder=4)
+    axes.plot(masses, background, "--", color=BLUE, linewidth=1, label="background", zorder=3)
+    if peak.any():
+        axes.fill_between(masses, 0, peak, color=RED, alpha=0.18, linewidth=0, label="peak")
+
+
 def _bin_unit(edges: Array) -> tuple[str, Array, bool]:
     """The width that the axis states, each bin's factor to it, and whether bins grow with mass."""
     widths = np.diff(edges)
     growing = bool(edges[0] > 0 and widths[-1] > 3 * widths[0] and edges[-1] > 4 * edges[0])
     if growing and np.allclose(widths / edges[:-1], widths[0] / edges[0], rtol=0.02):
         return f"{100 * widths[0] / edges[0]:.2g}% of $M$", np.ones(len(widths)), True
-    width_gev = float(f"{np.median(widths):.3g}")
+    is_even = np.allclose(widths, np.median(widths), rtol=0.02)
+    width_gev = float(f"{np.median(widths):.{3 if is_even else 1}g}")
     unit = f"{1000 * width_gev:g} MeV" if width_gev < 1 else f"{width_gev:g} GeV"
-    if np.allclose(widths, width_gev, rtol=0.02):
+    if is_even:
         return unit, np.ones(len(widths)), False
     return unit, width_gev / widths, growing
 
@@ -176,9 +202,12 @@ def _label_peaks(axes: Axes, bumps: pd.DataFrame, bins: pd.DataFrame, heights: A
     placed: list[tuple[float, float, float]] = []
     for _, bump in bumps.iterrows():
         name, (at, _) = _name(bump), to_axes((bump["mass_gev"], heights.max()))
-        half = letter_width * len(name) / 2 + 0.008
+        if name == "unknown":
+            name = f"{bump['mass_gev']:.4g} GeV"
+        half = letter_width * len(name) / 2 + 0.012
         x = float(np.clip(at, half + 0.02, 0.98 - half))
-        y = skyline[np.abs(places - x) < half + 0.01].max(initial=0) + 0.02
+        under = np.abs(places - x) < half + 0.01 + np.diff(places).max() / 2
+        y = skyline[under].max(initial=0) + 0.02
         for other_x, other_half, other_y in sorted(placed, key=lambda label: label[2]):
             if abs(x - other_x) < half + other_half and abs(y - other_y) < line_height:
                 y = other_y + line_height
@@ -193,11 +222,14 @@ def _label_peaks(axes: Axes, bumps: pd.DataFrame, bins: pd.DataFrame, heights: A
             transform=axes.transAxes,
             ha="center",
             va="bottom",
+            bbox={"color": "white", "pad": 0.5},
             fontsize=9,
         )
         top = skyline[np.argmin(np.abs(places - at))] + 0.02
         if y - top > 0.04:
-            axes.plot([at, at], [top, y], color="grey", linewidth=0.5, transform=axes.transAxes)
+            axes.plot(
+                [at, at], [top, y], color="grey", linewidth=0.5, zorder=1, transform=axes.transAxes
+            )
 
 
 def _legend(axes: Axes) -> None:

@@ -53,6 +53,11 @@ class Bins:
     def index(self, mass_gev: float) -> int:
         return min(max(int(self.edges_gev.searchsorted(mass_gev)) - 1, 0), len(self) - 1)
 
+    def boundaries(self, wanted_gev: Array) -> Array:
+        """For `merged`: those that give about the width that is wanted at each bin."""
+        merged_index = np.floor(np.cumsum(np.minimum(self.widths_gev / wanted_gev, 1)) + 1e-6)
+        return np.concatenate([[0], np.flatnonzero(np.diff(merged_index)) + 1, [len(self)]])
+
     def merged(self, boundaries: Array) -> "Bins":
         """Wider bins, between the edges with these indices, which include both ends."""
         starts, edges = boundaries[:-1], self.edges_gev[boundaries]

@@ -42,8 +42,7 @@ def end_cluster(spectrum: Spectrum, direction: int) -> Cluster | None:
     if not (peaked & alone).any():
         return None
     length_gev = lengths[peaked & alone].max()
-    covered = spectrum.covered_gev or (spectrum.edges_gev[0], spectrum.edges_gev[-1])
-    margin_gev = min(length_gev, direction * (end_gev - covered[::direction][0]))
+    margin_gev = min(length_gev, direction * (end_gev - edges[0]))
     outermost = int(distances.searchsorted(-margin_gev * (1 + 1e-9)))
     if outermost >= first:
         return None

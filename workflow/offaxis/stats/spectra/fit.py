@@ -94,7 +94,13 @@ class SpectrumFit:
 
     @cached_property
     def curves(self) -> Curves:
-        bins, layout = self.continuum.bins, Layout(self.solution.model)
+        return self.curves_in(self.continuum.bins.edges_gev)
+
+    def curves_in(self, edges_gev: Array) -> Curves:
+        """The same in other bins, which lie in the fitted range and are no wider than its own."""
+        empty = np.zeros(len(edges_gev) - 1)
+        bins = Bins(edges_gev, empty, empty + 1, empty, empty, self.continuum.bins.origin_gev)
+        layout = Layout(self.solution.model)
         prediction = layout.predict(layout.start, Grid.of(self.continuum, bins))
         signals = np.zeros((len(self.peaks), len(bins)))
         for signal, peak in zip(signals, self.peaks, strict=True):

@@ -63,9 +63,7 @@ class Grid:
         for feature in features:
             nearby_gev = np.maximum(feature.sigma_gev / 3, np.abs(masses - feature.centre_gev) / 7)
             wanted_gev = np.minimum(wanted_gev, nearby_gev)
-        coarse_index = np.floor(np.cumsum(np.minimum(bins.widths_gev / wanted_gev, 1)) + 1e-6)
-        inner = np.flatnonzero(np.diff(coarse_index)) + 1
-        return cls.of(continuum, bins.merged(np.concatenate([[0], inner, [len(bins)]])))
+        return cls.of(continuum, bins.merged(bins.boundaries(wanted_gev)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,9 +44,13 @@ class Solution:
 
     @cached_property
     def covariance(self) -> Array:
-        # The guard bounds a parameter that the data do not see, such as a sharp edge's width.
-        guard = 1e-12 * self.information.diagonal() + 0.01 / natural_units(self.layout) ** 2
-        return inverse(cholesky(self.information + self.precision + np.diag(guard)))
+        return posterior_covariance(self.layout, self.information, self.precision)
+
+
+def posterior_covariance(layout: Layout, information: Array, precision: Array) -> Array:
+    # The guard bounds a parameter that the data do not see, such as a sharp edge's width.
+    guard = 1e-12 * information.diagonal() + 0.01 / natural_units(layout) ** 2
+    return inverse(cholesky(information + precision + np.diag(guard)))
 
 
 class Prior:
