@@ -31,7 +31,8 @@ def read_spectrum(
     paths: Sequence[Path], columns: Mapping[str, str] | None = None, tree: str | None = None
 ) -> UserSpectrum:
     """The sum of the files' histograms. `tree` names a TH1, or a variable of a HEPData table."""
-    spectra, notes = [], []
+    spectra: list[Spectrum] = []
+    notes: list[str] = []
     for path in paths:
         source = Source(path, columns=columns or {}, tree=tree)
         spectrum = _spectrum(source, read_histogram(source), notes)
