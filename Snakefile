@@ -3,24 +3,24 @@
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/convert.smk"
-include: "workflow/rules/madgraph.smk"
+# Limits: samples -> select -> train -> fill -> choose bins -> fit -> tables and figures.
 include: "workflow/rules/triphoton.smk"
+include: "workflow/rules/madgraph.smk"
+include: "workflow/rules/limits_methods.smk"
+include: "workflow/rules/limits_fits.smk"
+include: "workflow/rules/limits_tables.smk"
+include: "workflow/rules/limits_figures.smk"
+include: "workflow/rules/limits_paper.smk"
+# Search: events -> spectra -> states, and flags for single events.
 include: "workflow/rules/search.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/resources.smk"
 
 
 rule all:
     default_target: True
     input:
-        TRIPHOTON_RESULTS,
-        SEARCH_RESULTS,
-        REPORT,
-
-
-rule triphoton:
-    input:
-        TRIPHOTON_RESULTS,
+        ALL_RESULTS,
+        "results/report.html",
 
 
 rule search:
@@ -28,4 +28,11 @@ rule search:
         SEARCH_RESULTS,
 
 
-track_changes(workflow)
+# Each limit study is a target.
+for study in {"triphoton", *STUDIES.plans}:
+
+    rule:
+        name:
+            study
+        input:
+            STUDIES.results(study) if study in STUDIES.plans else [],

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from offaxis.pipeline.study import Study
 
 from benchmarks.measure import ROOT, Row, cpu_seconds
 from benchmarks.paper_route import RUN_EVENTS, one_run_cpu_s
 from offaxis.events.store import read_events, write_events
 from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.study import Study
 from offaxis.simulate.detector import Detector
 from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generator
 from offaxis.simulate.triphoton.phase_space import Cuts

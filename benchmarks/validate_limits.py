@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from offaxis.limits.expected_rows import fit
+from offaxis.pipeline.study import Study
 
 from benchmarks.bench_triphoton import study
 from benchmarks.measure import ROOT
 from offaxis.arrays import Array
 from offaxis.limits.energy import Energy
-from offaxis.limits.expected_rows import fit
 from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.study import Study
 from offaxis.pipeline.study_jobs import Jobs
 from offaxis.stats.eft.calibration import Calibration
 from offaxis.stats.eft.likelihood import NUISANCES, Systematics

@@ -2,24 +2,55 @@
 # Every key is described in config/README.md.
 seed: 1
 
+# The limit study of arXiv:2304.01505. Its other keys come from `study_defaults`.
 triphoton:
+  beams: [mu+, mu-]  # or [e+, e-], [p, p]
   generator: builtin  # or madgraph
   energies_tev: [3, 10, 14, 30]
   # Conservative, then optimistic. At other energies: 10 (sqrt(s) / 10 TeV)^2.
   luminosities_per_ab: {3: [1], 10: [10], 14: [10, 20], 30: [10, 90]}
   operators: [T0, T2, T5, T7, T8, T9]
   methods: [cut_based, pca, autoencoder, pca_shape, autoencoder_shape, cells, optimal]
-  significances: [2, 3, 5]
+  baseline: pca
   events: {training: 600000, signal: 100000, scan: 1000000}
-  samples: null  # a sample sheet; its rows replace the generated samples
+  selection: {objects: [photon, photon, photon], min_pt_over_beam: 0.1, min_delta_r: 0.4}
+  scan:
+    cut_operator: T0
+    half_widths:  # in TeV^-4
+      3: {T0: 0.3, T2: 0.5, T5: 0.06, T7: 0.1, T8: 0.01, T9: 0.016}
+      10: {T0: 1.5e-3, T2: 2.0e-3, T5: 3.0e-4, T7: 5.0e-4, T8: 5.0e-5, T9: 8.0e-5}
+      14: {T0: 5.0e-4, T2: 8.0e-4, T5: 1.0e-4, T7: 1.5e-4, T8: 1.5e-5, T9: 2.0e-5}
+      30: {T0: 5.0e-5, T2: 8.0e-5, T5: 8.0e-6, T7: 1.5e-5, T8: 1.5e-6, T9: 2.0e-6}
+  pairs: [[T0, T2], [T8, T9], [T0, T8], [T5, T9]]
 
-  selection:
-    objects: [photon, photon, photon]
+# Further limit studies, as NAME: {the same keys}. Each is a target, and writes results/NAME/.
+studies: {}
+
+# What every limit study starts from.
+study_defaults:
+  beams: null
+  isr: false
+  polarisations: [[0, 0]]  # of each beam, -1 for left-handed; runs share the luminosity equally
+  generator: null
+  samples: null  # a sample sheet; its rows replace the generated samples
+  energies_tev: []
+  luminosities_per_ab: {}
+  operators: []
+  methods: [pca, cells, optimal]
+  baseline: null  # the method that gains are measured against; null: the first that counts
+  significances: [2, 3, 5]
+  events: {training: 100000, signal: 10000, scan: 400000}
+  madgraph: {}  # over the top-level `madgraph`
+
+  selection:  # each study names its `objects`
     min_pt_gev: 0
     max_abs_eta: 2.5
     # The fit region, in which scan, background and observed events are counted.
-    min_pt_over_beam: 0.1
-    min_delta_r: 0.4
+    min_pt_over_beam: 0
+    min_delta_r: 0
+    cuts: []
+    features: []
+  channels: {}  # NAME: changes to `selection`. An event joins the first channel that takes it
   training_cuts: {min_pt_gev: 10, max_abs_eta: 2.5, min_delta_r: 0.4}  # in the generator
   detector:  # the photons of Delphes's muon-collider card; each band starts with its upper |eta|
     constant_term: 0.01
@@ -30,33 +61,59 @@ triphoton:
     isolation_delta_r: 0.1
     isolation_max_ratio: 0.2
 
-  scan:
-    points: 21
-    cut_operator: T0
-    half_widths:  # in TeV^-4; derived from the expected limit where there is none
-      3: {T0: 0.3, T2: 0.5, T5: 0.06, T7: 0.1, T8: 0.01, T9: 0.016}
-      10: {T0: 1.5e-3, T2: 2.0e-3, T5: 3.0e-4, T7: 5.0e-4, T8: 5.0e-5, T9: 8.0e-5}
-      14: {T0: 5.0e-4, T2: 8.0e-4, T5: 1.0e-4, T7: 1.5e-4, T8: 1.5e-5, T9: 2.0e-5}
-      30: {T0: 5.0e-5, T2: 8.0e-5, T5: 8.0e-6, T7: 1.5e-5, T8: 1.5e-6, T9: 2.0e-6}
+  scan: {points: 21, cut_operator: null, half_widths: {}}
 
   cut_based: {min_pt_over_beam: 0.12, min_gram_determinant: 3.0e-5}
   pca: {components: 4, cut_step: 0.2, cuts: {}}  # the paper's cuts: {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
   autoencoder: {latent: 4, hidden: 32, rate: 0.001, start_seed: 0}
   cells: {count: 512}
-  optimal: {ratios: auto, bins: [20, 12]}
+  optimal: {ratios: auto, bins: 480}
   replicas: 7  # trainings of each method, whose scatter enters the errors
 
   systematics:
     luminosity: 0.01
-    photon_efficiency: 0.01  # of each photon
+    photon_efficiency: 0.01  # of each object
+    electron_efficiency: 0.01
+    muon_efficiency: 0.01
+    tau_efficiency: 0.03
+    jet_efficiency: 0.01
     energy_scale: 0.002
-    background: 0.02
+    background: 0.02  # of each process's SM cross section
+    shape: 0.05  # a tilt of the SM, for each standard deviation in ln pT of the softest object
     simulation: true
   toys: 4000
-  pairs: [[T0, T2], [T8, T9], [T0, T8], [T5, T9]]
+  pairs: null  # for contours; null: the pairs of the first four operators
   workspace: {method: null, operator: null, coefficient: null}
 
-# Used with `triphoton.generator: madgraph`. See docs/madgraph.md.
+  # Unitarity in VV -> VV asks |f| s^2 <= `unitarity` (arXiv:2004.05174). The references are the
+  # 95% CL limits of CMS as of November 2022. ATLAS has tighter ones (arXiv:2208.12741, 2603.18630).
+  coefficients:
+    T0:
+      {label: "f_{T,0}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 7.53982,
+       reference: {lower: -0.12, upper: 0.11, source: CMS, year: 2022}}
+    T1:
+      {label: "f_{T,1}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 15.0796,
+       reference: {lower: -0.12, upper: 0.13, source: CMS, year: 2022}}
+    T2:
+      {label: "f_{T,2}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 23.1995,
+       reference: {lower: -0.28, upper: 0.28, source: CMS, year: 2022}}
+    T5:
+      {label: "f_{T,5}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 14.5104,
+       reference: {lower: -0.5, upper: 0.5, source: CMS, year: 2022}}
+    T6:
+      {label: "f_{T,6}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 21.5423,
+       reference: {lower: -0.4, upper: 0.4, source: CMS, year: 2022}}
+    T7:
+      {label: "f_{T,7}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 58.0416,
+       reference: {lower: -0.9, upper: 0.9, source: CMS, year: 2022}}
+    T8:
+      {label: "f_{T,8}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 4.71239,
+       reference: {lower: -0.43, upper: 0.43, source: CMS, year: 2022}}
+    T9:
+      {label: "f_{T,9}/Λ^{4}", unit: TeV^-4, dimension: 8, unitarity: 10.7712,
+       reference: {lower: -0.92, upper: 0.92, source: CMS, year: 2022}}
+
+# Used by each study with `generator: madgraph`. See docs/madgraph.md.
 madgraph:
   scan: reweight                  # or separate: a run for each scan point, as in the paper
   events_per_job: 50000           # larger samples are split over jobs
@@ -103,7 +160,7 @@ search:
       blind_to: [X(3872), X(6900)]
       injection: {events: [10, 15, 20, 30, 50, 60, 75], trials: 20}
 
-  # Per-event flags: any scores of workflow/schemas/scores.schema.yaml, with their settings.
+  # Per-event flags: any scores of offaxis/scores/, with their settings.
   scores:
     autoencoder: {latent: 6, hidden: 24}
     mixture: {components: 8}

@@ -9,12 +9,12 @@ import tomllib
 
 import pytest
 import yaml
+from offaxis.pipeline.sample_sheet import read_sample_sheet
 from packaging.requirements import Requirement
 
 from event_files import lhe_text, written
 from offaxis import cli
 from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.sample_sheet import read_sample_sheet
 from support import ROOT
 
 SMALL = {

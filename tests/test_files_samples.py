@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from offaxis.pipeline.sample_sheet import read_sample_sheet
+from offaxis.pipeline.samples import Sample
 
 from event_files import lhe_text, read, written
 from offaxis.errors import InputError
 from offaxis.events.normalisation import pb_per_weight
-from offaxis.pipeline.sample_sheet import read_sample_sheet
-from offaxis.pipeline.samples import Sample
 
 SHEET = (
     "sqrt_s_tev,role,path,operator,coefficient,cross_section_pb\n"

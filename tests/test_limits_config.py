@@ -1,8 +1,8 @@
 import pytest
+from offaxis.pipeline.study_checks import load_study
 
 from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.study_checks import load_study
 from offaxis.pipeline.study_jobs import Jobs
 from offaxis.present.typeset import with_error
 from support import ROOT

@@ -5,6 +5,7 @@ import pyhf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from offaxis.stats.eft.parabola import fit_weights, powers
 from scipy import optimize, stats
 
 from offaxis.stats.eft.calibration import Calibration
@@ -15,7 +16,6 @@ from offaxis.stats.eft.intervals import allowed_ranges
 from offaxis.stats.eft.likelihood import Likelihood, Systematics
 from offaxis.stats.eft.merging import merge_bins
 from offaxis.stats.eft.pairs import blind_directions, significance_map
-from offaxis.stats.eft.parabola import fit_weights, powers
 from offaxis.stats.eft.workspace import to_workspace
 from offaxis.stats.eft.yields import Yields
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from offaxis.pipeline.study import Study
 
 from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
-from offaxis.pipeline.study import Study
 from offaxis.simulate.madgraph import cards
 from offaxis.simulate.madgraph.delphes import run_delphes
 from offaxis.simulate.madgraph.madevent import Run, generate_events

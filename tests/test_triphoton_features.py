@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from offaxis.limits.objects import Selection
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from offaxis.events.kinematics import to_collider
 from offaxis.events.table import JET, MISSING, Events
-from offaxis.limits.objects import Selection
 from offaxis.limits.symmetric import symmetric_features
 from offaxis.scores import pca
 

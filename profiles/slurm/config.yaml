@@ -1,5 +1,5 @@
 # snakemake --profile profiles/slurm; see docs/slurm.md.
-# Memory and run time come from workflow/rules/resources.smk, and double with each retry.
+# Memory and run time stand in each rule, and double with each retry.
 executor: slurm
 jobs: 100
 local-cores: 1
@@ -8,7 +8,7 @@ keep-going: true
 show-failed-logs: true
 latency-wait: 30
 # A method is trained and applied in one SLURM job.
-groups: [triphoton_train=method, triphoton_score=method]
+groups: [limits_train=method, limits_fill=method]
 # squeue answers on clusters with and without accounting; sacct only on the former.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 20

@@ -1,10 +1,17 @@
-from offaxis.pipeline.conversions import Conversions
+# The user's files, for both jobs.
 
-CONVERSIONS = Conversions()
+
+def file_mb(wildcards):
+    return size_mb(CONVERSIONS.settings[wildcards.file].path)
+
+
+CONVERT = Stage("convert.py", lambda w: CONVERSIONS.settings[w.file])
 
 
 rule convert:
     """Turn a user's file, of any format, into an event table."""
+    input:
+        clock=CONVERT.clock,
     output:
         table="results/events/{file}.parquet",
     log:
@@ -13,7 +20,11 @@ rule convert:
         file=r"\w+-[0-9a-f]{10}",
     conda:
         ANALYSIS_ENV
+    resources:
+        mem_mb=memory(230),
+        runtime=minutes(1, 0.1, per=file_mb),
     params:
-        settings=lambda wildcards: CONVERSIONS.settings[wildcards.file],
+        settings=CONVERT.settings,
+        stamp=CONVERT.stamp,
     script:
         "../scripts/convert.py"

@@ -1,67 +1,108 @@
-# The paper's own route to samples: MadGraph, then Delphes.
-from offaxis.pipeline.madgraph_runs import MadGraphRuns
+# Samples from MadGraph, through Delphes.
 
-MADGRAPH = MadGraphRuns(CONFIG, STUDY, ROOT)
-madgraph_samples = exit_on_input_error()(MADGRAPH.samples)
+
+def thousand_events(wildcards):
+    """Reweighting an event to a point costs about an eighth of generating it."""
+    run = MADGRAPH.generate[wildcards.part]["run"]
+    return run["events"] * (1 + len(run["reweight_to"]) / 8) / 1000
+
+
+def slowdown(process):
+    """Nothing is known of the user's own process."""
+    return 5 if process in MADGRAPH.own_processes else 1
+
+
+MADGRAPH_INSTALL = Stage("madgraph_install.py", lambda w: MADGRAPH.programs[w.program])
 
 
 rule madgraph_install:
+    """It needs the network, so it runs where Snakemake does."""
+    input:
+        clock=MADGRAPH_INSTALL.clock,
     output:
         note="results/madgraph/programs/{program}.txt",
     log:
         "results/logs/madgraph/install_{program}.log",
+    localrule: True
     conda:
         ANALYSIS_ENV
     params:
-        settings=lambda wildcards: MADGRAPH.program(wildcards.program),
+        settings=MADGRAPH_INSTALL.settings,
+        stamp=MADGRAPH_INSTALL.stamp,
     script:
         "../scripts/madgraph_install.py"
 
 
+MADGRAPH_COMPILE = Stage("madgraph_compile.py", lambda w: MADGRAPH.compile[w.process])
+
+
 rule madgraph_compile:
     input:
-        program="results/madgraph/programs/madgraph.txt",
+        program=lambda w: MADGRAPH.note(MADGRAPH.compile[w.process]["program"]),
+        clock=MADGRAPH_COMPILE.clock,
     output:
         process="results/madgraph/compiled/{process}.tar.gz",
     log:
         "results/logs/madgraph/compile_{process}.log",
     conda:
         ANALYSIS_ENV
+    resources:
+        mem_mb=memory(200),
+        runtime=minutes(0, 25, per=lambda w: slowdown(w.process)),
     params:
-        settings=lambda wildcards: MADGRAPH.compile[wildcards.process],
+        settings=MADGRAPH_COMPILE.settings,
+        stamp=MADGRAPH_COMPILE.stamp,
     script:
         "../scripts/madgraph_compile.py"
 
 
+MADGRAPH_GENERATE = Stage("madgraph_generate.py", lambda w: MADGRAPH.generate[w.part])
+
+
 rule madgraph_generate:
     input:
-        process=lambda wildcards: (
-            f"results/madgraph/compiled/{MADGRAPH.generate[wildcards.run]['process']}.tar.gz"
-        ),
+        process=lambda w: f"results/madgraph/compiled/{MADGRAPH.generate[w.part]['process']}.tar.gz",
+        clock=MADGRAPH_GENERATE.clock,
     output:
-        lhe="results/madgraph/lhe/{run}.lhe.gz",
+        lhe="results/madgraph/lhe/{part}.lhe.gz",
     log:
-        "results/logs/madgraph/generate_{run}.log",
+        "results/logs/madgraph/generate_{part}.log",
     conda:
         ANALYSIS_ENV
+    resources:
+        mem_mb=memory(100, 2, per=thousand_events, most=2000),
+        runtime=minutes(
+            10,
+            3,
+            per=lambda w: thousand_events(w) * slowdown(MADGRAPH.generate[w.part]["process"]),
+        ),
     params:
-        settings=lambda wildcards: MADGRAPH.generate[wildcards.run],
+        settings=MADGRAPH_GENERATE.settings,
+        stamp=MADGRAPH_GENERATE.stamp,
     script:
         "../scripts/madgraph_generate.py"
 
 
+MADGRAPH_DELPHES = Stage("madgraph_delphes.py", lambda w: MADGRAPH.detect[w.part])
+
+
 rule madgraph_delphes:
     input:
-        lhe="results/madgraph/lhe/{run}.lhe.gz",
-        program="results/madgraph/programs/delphes.txt",
+        lhe="results/madgraph/lhe/{part}.lhe.gz",
+        program=lambda w: MADGRAPH.note(MADGRAPH.detect[w.part]["program"]),
+        clock=MADGRAPH_DELPHES.clock,
     output:
-        root="results/madgraph/delphes/{run}.root",
-        table="results/madgraph/events/{run}.parquet",
+        root="results/madgraph/delphes/{part}.root",
+        table="results/madgraph/events/{part}.parquet",
     log:
-        "results/logs/madgraph/delphes_{run}.log",
+        "results/logs/madgraph/delphes_{part}.log",
     conda:
         ANALYSIS_ENV
+    resources:
+        mem_mb=memory(550, 5),
+        runtime=minutes(2, 1.5),
     params:
-        settings=lambda wildcards: MADGRAPH.detect[wildcards.run],
+        settings=MADGRAPH_DELPHES.settings,
+        stamp=MADGRAPH_DELPHES.stamp,
     script:
         "../scripts/madgraph_delphes.py"

@@ -1,37 +1,65 @@
+# What a run shows: one page with everything, and the headlines on the terminal.
+from offaxis.pipeline.terminal import keep_brief
+from offaxis.pipeline.tracking import OUTDATED, set_aside_outdated
 from offaxis.present.findings import headlines
 
-REPORT = "results/report.html"
+ALL_RESULTS = [*(x for study in STUDIES.plans for x in STUDIES.results(study)), *SEARCH_RESULTS]
 
 
 # The overview page of `snakemake --report`.
 report: "../resources/captions/workflow.rst"
 
 
+REPORT = Stage(
+    "report.py",
+    lambda w: {
+        "config": CONFIG.tree,
+        "template": ROOT / "workflow/resources/report.html.j2",
+        "captions": ROOT / "workflow/resources/captions",
+    },
+)
+
+
 rule report:
     """One page with the findings, every figure and table, and what made them."""
     input:
-        results=[*TRIPHOTON_RESULTS, *SEARCH_RESULTS],
+        results=ALL_RESULTS,
+        clock=REPORT.clock,
     output:
-        page=REPORT,
+        page="results/report.html",
     log:
         "results/logs/report.log",
     localrule: True
     conda:
         ANALYSIS_ENV
     params:
-        settings={
-            "config": CONFIG,
-            "template_path": str(ROOT / "workflow/resources/report.html.j2"),
-            "captions_path": str(ROOT / "workflow/resources/captions"),
-        },
+        settings=REPORT.settings,
+        stamp=REPORT.stamp,
     script:
         "../scripts/report.py"
 
 
+def outputs_of(jobs):
+    return {Path(path) for job in jobs for path in job.output}
+
+
+def print_headlines():
+    """Only of what this run covers: other results on disk may be of another config."""
+    current = outputs_of(workflow.dag.jobs)
+    print(headlines([Path(path) for path in ALL_RESULTS if Path(path) in current]), flush=True)
+    if Path("results/report.html") in current:
+        print("\nEvery figure and table: results/report.html\n", flush=True)
+
+
+if not workflow.dryrun:
+    keep_brief(when_idle=print_headlines, is_verbose=workflow.output_settings.verbose)
+
+
+onstart:
+    wanted, remade = outputs_of(workflow.dag.jobs), outputs_of(workflow.dag.needrun_jobs())
+    if moved := set_aside_outdated(wanted, remade):
+        print(f"Moved {len(moved)} files of an earlier config to {OUTDATED}/.", file=sys.stderr)
+
+
 onsuccess:
-    # Only what this run has brought up to date: other results on disk may be stale.
-    current = {str(path) for job in workflow.dag.jobs for path in job.output}
-    results = [Path(path) for path in [*TRIPHOTON_RESULTS, *SEARCH_RESULTS] if path in current]
-    print(headlines(results), flush=True)
-    if REPORT in current:
-        print(f"\nEvery figure and table: {REPORT}\n", flush=True)
+    print_headlines()

@@ -1,11 +1,6 @@
 # The datasets of the search, and the names of their result files.
-from offaxis.pipeline.search import Search
-
-with exit_on_input_error():
-    SEARCH = Search(CONFIG, CONVERSIONS.table)
-
 SEARCH_FOLDER = "results/search/{dataset}"
-SEARCH_FIGURES = [
+FIGURES = [
     "spectra",
     "bump_fits",
     "upper_limits",
@@ -50,10 +45,11 @@ def search_outputs(datasets, tables, figures):
 
 
 SEARCH_RESULTS = [
+    *expand(f"{SEARCH_FOLDER}/summary.json", dataset=SEARCH.datasets),
     *search_outputs(
         SEARCH.datasets,
         ["status", "bumps", "channels", "upper_limits", "bump_events", "flagged", "compression"],
-        SEARCH_FIGURES,
+        FIGURES,
     ),
     *search_outputs(filter(SEARCH.signals, SEARCH.toys), ["performance", "contamination"], ["roc"]),
     *search_outputs(SEARCH.injected, ["injection"], ["discovery"]),

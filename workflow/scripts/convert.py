@@ -1,11 +1,7 @@
-"""Turn a user's file into an event table."""
-
-from pathlib import Path
-
 from offaxis.events.readers.reading import convert
+from offaxis.pipeline.conversions import Conversion
 from offaxis.pipeline.job import job, log
 
-with job() as task:
-    options = dict(task.settings)
-    metadata = convert(Path(options.pop("path")), task.output["table"], **options)
+with job(Conversion) as task:
+    metadata = convert(table=task.output["table"], **vars(task.settings))
     log.info("%s: %d events", metadata["format"], metadata["events"])

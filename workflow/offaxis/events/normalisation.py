@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from offaxis.config.samples import Sample
 from offaxis.errors import InputError
 from offaxis.events.readers.source import listing
 from offaxis.events.readers.stated import WeightSums
@@ -25,22 +26,20 @@ ENERGY_TOLERANCE = 0.01
 class Part:
     """One row of the sheet: a file, and the weight column that it uses."""
 
-    row: Mapping[str, Any]
+    row: Sample
     nominal: WeightSums
     total: float  # of the row's own weight column
     cross_section_pb: float | None
 
     @property
     def place(self) -> str:
-        return _place(self.row)
+        return self.row.described
 
 
-def pb_per_weight(
-    rows: Sequence[Mapping[str, Any]], metadata: Sequence[Mapping[str, Any]]
-) -> list[float]:
+def pb_per_weight(rows: Sequence[Sample], metadata: Sequence[Mapping[str, Any]]) -> list[float]:
     """The factor on each row's weight column, for the rows of one energy and role.
 
-    The rows of one operator, coefficient and process then sum to that sample's cross section.
+    The rows of one point and process then sum to that sample's cross section.
     A sample that gives only a shape needs no cross section, and sums to 1.
     """
     totals = [_total(row, facts) for row, facts in zip(rows, metadata, strict=True)]
@@ -50,13 +49,13 @@ def pb_per_weight(
         _require_energy(row, facts)
         squares = facts.get("sum_of_squared_weights", 0.0)
         nominal = WeightSums(facts["events"], facts["sum_of_weights"], squares)
-        cross_section_pb = row.get("cross_section_pb")
-        if not cross_section_pb and row["path"] in from_sheet:
-            cross_section_pb = from_sheet[row["path"]] * total
-        process = (row.get("process") or "").casefold()
+        cross_section_pb = row.cross_section_pb
+        if not cross_section_pb and row.path in from_sheet:
+            cross_section_pb = from_sheet[row.path] * total
+        process = (row.process or "").casefold()
         # A background row without a process stands alone, if its cross section bears that out.
-        alone = index if row["role"] == "background" and not process else None
-        key = (row.get("operator"), row.get("coefficient"), process, alone)
+        alone = index if row.role == "background" and not process else None
+        key = (row.point, row.has_terms, process, alone)
         samples.setdefault(key, {})[index] = Part(row, nominal, total, cross_section_pb)
 
     factors, backgrounds = [0.0] * len(rows), []
@@ -65,47 +64,43 @@ def pb_per_weight(
         sample_pb = _cross_section_pb(parts, metadata, mixed)
         for index, share in zip(parts, _shares(list(parts.values())), strict=True):
             factors[index] = sample_pb * share
-        if rows[index]["role"] == "background":
+        if rows[index].role == "background":
             backgrounds.append((parts[index], sample_pb))
     _require_distinct(backgrounds)
     return factors
 
 
-def _place(row: Mapping[str, Any]) -> str:
-    return f"{row['place']} ({row['path']})" if row.get("place") else str(row["path"])
-
-
-def _total(row: Mapping[str, Any], facts: Mapping[str, Any]) -> float:
+def _total(row: Sample, facts: Mapping[str, Any]) -> float:
     total, named = facts["sum_of_weights"], facts.get("named_weights", {})
-    if name := row.get("weight"):
+    if name := row.weight:
         if name not in named:
             raise InputError(
-                f"{_place(row)}: the file has no weight '{name}'. "
+                f"{row.described}: the file has no weight '{name}'. "
                 f"Its named weights are: {listing(list(named))}."
             )
         if named[name] is None:
             raise InputError(
-                f"{_place(row)}: some events lack the weight '{name}'. Reweight again."
+                f"{row.described}: some events lack the weight '{name}'. Reweight again."
             )
     if (least := min(total, named[name] if name else total)) <= 0:
         raise InputError(
-            f"{_place(row)}: the weights sum to {least:.6g}, which no cross section can. "
+            f"{row.described}: the weights sum to {least:.6g}, which no cross section can. "
             "Give a whole sample, not its interference term alone."
         )
     return float(named[name] if name else total)
 
 
-def _require_energy(row: Mapping[str, Any], facts: Mapping[str, Any]) -> None:
+def _require_energy(row: Sample, facts: Mapping[str, Any]) -> None:
     beams_tev = (facts.get("sqrt_s_gev") or 0) / 1000
-    if beams_tev and abs(beams_tev / row["sqrt_s_tev"] - 1) > ENERGY_TOLERANCE:
+    if beams_tev and abs(beams_tev / row.sqrt_s_tev - 1) > ENERGY_TOLERANCE:
         raise InputError(
-            f"{_place(row)}: sqrt_s_tev is {row['sqrt_s_tev']:g}, but the file's beams collide at "
+            f"{row.described}: sqrt_s_tev is {row.sqrt_s_tev:g}, but the file's beams collide at "
             f"{beams_tev:g} TeV. Correct the energy or the path."
         )
 
 
 def _sheet_pb_per_weight(
-    rows: Sequence[Mapping[str, Any]],
+    rows: Sequence[Sample],
     metadata: Sequence[Mapping[str, Any]],
     totals: Sequence[float],
 ) -> dict[str, float]:
@@ -115,11 +110,11 @@ def _sheet_pb_per_weight(
     """
     scales = {}
     for row, facts, total in zip(rows, metadata, totals, strict=True):
-        if not row.get("cross_section_pb"):
+        if not row.cross_section_pb:
             continue
-        is_reference = not row.get("weight") or row.get("coefficient") == 0
-        if is_reference or not (facts.get("cross_section_pb") or row["path"] in scales):
-            scales[row["path"]] = row["cross_section_pb"] / total
+        is_reference = not row.weight or not any(row.coefficients.values())
+        if is_reference or not (facts.get("cross_section_pb") or row.path in scales):
+            scales[row.path] = row.cross_section_pb / total
     return scales
 
 
@@ -135,7 +130,7 @@ def _cross_section_pb(
     }
     first = next(iter(parts.values()))
     # Only cross sections can say how several processes mix.
-    if first.row["role"] in SHAPE_ONLY and not mixed:
+    if first.row.role in SHAPE_ONLY and not mixed:
         return 1.0
     if not estimates and (unknown := [index for index in parts if index not in stated]):
         raise InputError(_ask(parts[unknown[0]], metadata[unknown[0]]))
@@ -163,7 +158,7 @@ def _ask(part: Part, facts: Mapping[str, Any]) -> str:
 
 def _require_distinct(backgrounds: Sequence[tuple[Part, float]]) -> None:
     for (one, one_pb), (other, other_pb) in combinations(backgrounds, 2):
-        both_named = one.row.get("process") and other.row.get("process")
+        both_named = one.row.process and other.row.process
         if not both_named and max(one_pb, other_pb) < DISTINCT_PROCESSES * min(one_pb, other_pb):
             raise InputError(
                 f"{one.place} and {other.place} have like cross sections, {one_pb:.4g} and "

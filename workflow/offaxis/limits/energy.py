@@ -1,162 +1,164 @@
-"""From a method's histograms to the bins of its likelihood: one cut, or merged bins."""
+"""A study's final yields at one energy, and the likelihoods that they give."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.config.study import Systematics
 from offaxis.errors import InputError
+from offaxis.limits.methods.interface import MethodInfo
+from offaxis.limits.templates import SHAPE, Template
 from offaxis.seeds import derive_seed
-from offaxis.stats.eft.cut_scan import CutScan, groups_above, scan_cuts
-from offaxis.stats.eft.expected import Curve
+from offaxis.stats.eft.cut_scan import CutScan
 from offaxis.stats.eft.likelihood import Likelihood
-from offaxis.stats.eft.merging import merge_bins
-from offaxis.stats.eft.parabola import powers
-from offaxis.stats.eft.yields import Yields
-from offaxis.storage import load_bundle
+from offaxis.stats.eft.nuisances import Channel
+from offaxis.storage import load_as
 
-EVALUATION, TUNING, WHOLE = range(3)
 FB_PER_AB = 1000
-RANGE_OVER_LIMIT = 1.5
-ROUNDING = 1e-6
+COMBINED = "combined"
 
 
-def yields_of(histogram: Mapping[str, Any], events: int, operator: str) -> Yields:
-    index = histogram["layout"]["operators"].index(operator)
-    terms = histogram["terms"][events, index]
-    scanned = [abs(f) for owner, f in histogram["layout"]["points"] if owner == operator]
-    if scanned:
-        sm, *signal = np.abs(terms).sum(axis=0) * powers(max(scanned))
-        if sum(signal) < ROUNDING * sm:  # the scan points are all the same
-            terms = terms * [1, 0, 0]
-    shift = histogram["shift"][events, index] if "shift" in histogram else np.zeros_like(terms)
-    return Yields(terms, histogram["covariance"][events, index], shift)
+@dataclass(frozen=True)
+class ChosenCut:
+    """The scan over cuts on a score, on the tuning events."""
+
+    cuts: Array  # the lower edge of each bin
+    first_bin: int
+    scans: dict[str, CutScan]  # by operator
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A method's final bins for one operator, and the held-out yields in them."""
+    """A method's final bins in one region, with the held-out events in them."""
 
-    groups: Array
-    yields: Yields
-    histogram: Mapping[str, Any]
-    events: int
+    method: str
+    template: Template
+    replicas_fb: list[Array]  # (operators, bins, 3) terms of the method, trained again
+    observed: Array | None
+    positions: Array
+    more_events: list[float]  # for each operator: see `stats.eft.merging.Merging`
+    cut: ChosenCut | None = None
+
+
+@dataclass(frozen=True)
+class RegionYields:
+    """One channel in one run of the collider."""
+
+    channel: str
+    run: str
+    luminosity_share: float
+    objects: list[str]
+    steps: list[str]
+    cutflow: Template
+    generator: Template
+    scan_points: dict[str, Array]
+    analyses: dict[str, Analysis]
+    sm_test: Analysis | None  # bins that no signal model has shaped, if there are observed events
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel} {self.run}".strip()
 
 
 @dataclass(frozen=True)
 class Energy:
-    """Everything that the scoring jobs found at one energy.
-
-    `scored` holds, for each binning, its replicas' `histograms`, the `cuts` of a score and the
-    `observed` counts. `settings` is `offaxis.pipeline.study_jobs.Jobs.scanning`.
-    """
-
-    scored: Mapping[str, Any]
-    settings: Mapping[str, Any]
+    sqrt_s_tev: float
+    seed: int
+    luminosities_per_ab: list[float]  # the first is the conservative one
+    operators: list[str]
+    cut_operator: str
+    systematics: Systematics
+    methods: list[MethodInfo]
+    baseline: MethodInfo  # in the first channel
+    regions: list[RegionYields]
 
     @classmethod
-    def load(cls, paths: Sequence[Path], settings: Mapping[str, Any]) -> Self:
-        return cls(dict(zip(settings["binnings"], map(load_bundle, paths), strict=True)), settings)
+    def load(cls, path: Path) -> "Energy":
+        return load_as(cls, path)
 
-    @property
-    def methods(self) -> list[str]:
-        return [m for m in self.settings["methods"] if self.scored[binning_of(m)]["histograms"]]
+    def seed_for(self, *purpose: str | float) -> int:
+        return derive_seed(self.seed, self.sqrt_s_tev, *purpose)
 
-    @property
-    def luminosity_per_fb(self) -> float:
-        """The conservative case, at which cuts are chosen and observed data are fitted."""
-        return float(FB_PER_AB * self.settings["luminosities_per_ab"][0])
+    def channels(self, method: str) -> list[str]:
+        return list(dict.fromkeys(x.channel for x in self.regions if method in x.analyses))
 
-    def seed(self, *purpose: Any) -> int:
-        return derive_seed(self.settings["seed"], self.settings["sqrt_s_tev"], *purpose)
-
-    def inclusive(self, operator: str) -> Yields:
-        """All tuning events in the fit region."""
-        yields = yields_of(self.scored["pca"]["histograms"][0], TUNING, operator).total()
-        self._require_events(yields, "triphoton.selection", operator)
-        return yields
-
-    def scan_points(self, operator: str) -> Array:
-        """The scan that came as samples, the config's, or one that spans the expected limit."""
-        points = self.scored["pca"]["histograms"][0]["layout"]["points"]
-        if any(owner == operator for owner, _ in points):
-            return np.unique([f for owner, f in points if owner in (operator, None)])
-        half_width = self.settings["half_widths"].get(operator) or derived_half_width(
-            self.inclusive(operator), self.luminosity_per_fb
-        )
-        return np.linspace(-half_width, half_width, self.settings["scan_points"])
-
-    def benchmark(self, operator: str) -> float:
-        """The coefficient at which cuts are compared: the upper end of the scan."""
-        points = self.scan_points(operator)
-        return float(points[-1] if points[-1] > 0 else points[0])
-
-    def cut_scan(self, score: str, operator: str, replica: int = 0) -> CutScan:
-        tuning = yields_of(self.scored[score]["histograms"][replica], TUNING, operator)
-        # A replica also stands for another draw of the tuning events.
-        noise = np.random.default_rng(self.seed("cut", score, replica)) if replica else None
-        return scan_cuts(tuning, self.benchmark(operator), self.luminosity_per_fb, noise)
-
-    @cached_property
-    def first_bins(self) -> dict[str, list[int]]:
-        """For each score and replica, the first bin above the cut. One cut serves all operators."""
-        chosen = {}
-        for score, scored in self.scored.items():
-            if score == "pca" and (fixed := self.settings["pca_cut"]) is not None:
-                chosen[score] = [1 + cuts.tolist().index(fixed) for cuts in scored["cuts"]]
-            elif "cuts" in scored:
-                operator, replicas = self.settings["cut_operator"], range(len(scored["cuts"]))
-                chosen[score] = [self.cut_scan(score, operator, r).best for r in replicas]
-        return chosen
-
-    def is_counting(self, method: str) -> bool:
-        return method == "cut_based" or method in self.first_bins
-
-    def analyses(
-        self, method: str, operator: str, luminosity_per_fb: float, most: int | None = None
-    ) -> list[Analysis]:
-        """The nominal analysis, then its replicas."""
-        analyses = []
-        limits = self._rough_limits(operator, luminosity_per_fb)
-        for replica, histogram in enumerate(self.scored[binning_of(method)]["histograms"][:most]):
-            # Nothing in the cut-based selection is tuned, so it can use every event.
-            events = WHOLE if method == "cut_based" else EVALUATION
-            yields = yields_of(histogram, events, operator)
-            if self.is_counting(method):
-                first_bin = 1 if method == "cut_based" else self.first_bins[method][replica]
-                groups = groups_above(first_bin, len(yields.terms_fb))
-            else:
-                tuning = yields_of(histogram, TUNING, operator)
-                groups = merge_bins(tuning, yields, histogram["positions"], limits)
-            yields = yields.merged(groups)
-            self._require_events(yields, f"the cut of {method}", operator)
-            analyses.append(Analysis(groups, yields, histogram, events))
-        return analyses
-
-    def _rough_limits(self, operator: str, luminosity_per_fb: float) -> tuple[float, float]:
-        """Where shape fits set their limits: at about half of the inclusive count's nearer one."""
-        half_width = derived_half_width(self.inclusive(operator), luminosity_per_fb)
-        return -half_width / RANGE_OVER_LIMIT / 2, half_width / RANGE_OVER_LIMIT / 2
-
-    def _require_events(self, yields: Yields, cause: str, operator: str) -> None:
-        if yields.terms_fb[:, 0].sum() <= 0:
+    def regions_of(self, method: str, channel: str = COMBINED) -> list[RegionYields]:
+        found = [
+            x for x in self.regions if method in x.analyses and channel in (COMBINED, x.channel)
+        ]
+        if not found:
+            known = {f"{name} in {x.channel}": None for x in self.regions for name in x.analyses}
             raise InputError(
-                f"At {self.settings['sqrt_s_tev']:g} TeV, {cause} leaves no SM events in the scan "
-                f"sample of {operator}. Loosen the cut, or use more events."
+                f"At {self.sqrt_s_tev:g} TeV there is no {method} in the channel {channel}. There "
+                f"are {', '.join(known)}."
             )
+        return found
 
+    def likelihood(
+        self,
+        method: str,
+        operators: Sequence[str],
+        systematics: bool,
+        channel: str = COMBINED,
+        luminosity_per_ab: float | None = None,
+    ) -> Likelihood:
+        """In the given operators, with the others at zero."""
+        luminosity_per_ab = luminosity_per_ab or self.luminosities_per_ab[0]
+        return Likelihood(
+            [
+                self.channel(x, x.analyses[method], operators, systematics, luminosity_per_ab)
+                for x in self.regions_of(method, channel)
+            ]
+        )
 
-def binning_of(method: str) -> str:
-    return method.removesuffix("_shape")
+    def channel(
+        self,
+        region: RegionYields,
+        analysis: Analysis,
+        operators: Sequence[str],
+        systematics: bool,
+        luminosity_per_ab: float,
+    ) -> Channel:
+        """This is where the nuisance parameters get their names."""
+        name, yields = f"{self.sqrt_s_tev:g}tev {region.name}", analysis.template.yields(operators)
+        luminosity_per_fb = FB_PER_AB * luminosity_per_ab * region.luminosity_share
+        if not systematics:
+            return Channel(name, replace(yields, shifts_fb={}), luminosity_per_fb)
+        sizes, shifts = self.systematics, dict(yields.shifts_fb)
+        if SHAPE in shifts:
+            shifts[f"{SHAPE}_{region.channel}"] = sizes.shape * shifts.pop(SHAPE)
+        rates = {"luminosity": sizes.luminosity}
+        for kind in (kind.rstrip("+-") for kind in region.objects if kind != "missing"):
+            # A lepton may be either, so it takes half of each uncertainty.
+            flavours = ["electron", "muon"] if kind == "lepton" else [kind]
+            for key in (f"{flavour}_efficiency" for flavour in flavours):
+                factor = (1 + getattr(sizes, key)) ** (1 / len(flavours))
+                rates[key] = (1 + rates.get(key, 0)) * factor - 1
+        yields = replace(yields, shifts_fb={key: x for key, x in shifts.items() if x.any()})
+        return Channel(name, yields, luminosity_per_fb, rates, sizes.background, sizes.simulation)
 
+    def replicas(
+        self, method: str, operator: str, channel: str, luminosity_per_ab: float
+    ) -> list[Array]:
+        """The (bins, 3) events of each further training. A channel that has none stays as it is."""
+        regions, index = self.regions_of(method, channel), self.operators.index(operator)
+        count, rows = max(len(x.analyses[method].replicas_fb) for x in regions), []
+        for region in regions:
+            analysis = region.analyses[method]
+            terms = [replica[index] for replica in analysis.replicas_fb]
+            terms = terms or [analysis.template.yields([operator]).total_fb] * count
+            rows.append(
+                [FB_PER_AB * luminosity_per_ab * region.luminosity_share * x for x in terms]
+            )
+        return [np.vstack(replica) for replica in zip(*rows, strict=True)]
 
-def derived_half_width(inclusive: Yields, luminosity_per_fb: float) -> float:
-    """A scan range a little wider than the nearer S = 2 limit of an inclusive count."""
-    if not inclusive.terms_fb[:, 1:].any():
-        return 1.0
-    lower, upper = Curve(Likelihood(inclusive, luminosity_per_fb), 2).interval(2)
-    return float(f"{RANGE_OVER_LIMIT * min(-lower, upper, 1e30):.2g}")
+    @property
+    def has_observed(self) -> bool:
+        return self.regions[0].sm_test is not None
+
+    def observed(self, method: str) -> Array:
+        counts = [region.analyses[method].observed for region in self.regions_of(method)]
+        return np.concatenate([own for own in counts if own is not None])

@@ -1,121 +1,133 @@
-"""Sum the weights of the scan sample, and their products, in the bins of a method."""
+"""Sum the weights of the scan sample in the bins of a method."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from offaxis.arrays import Array
-from offaxis.events.parquet import read_metadata
 from offaxis.limits.methods.interface import Binning
-from offaxis.limits.selected import Selected, iterate_selected
+from offaxis.limits.selected import (
+    DOWN,
+    NOMINAL,
+    UP,
+    Description,
+    ScanSummary,
+    Selected,
+    iterate_selected,
+    read_description,
+)
+from offaxis.limits.templates import SHAPE, Sums, Template
 
-ROWS_AT_ONCE = 32768
-_FIRST, _SECOND = np.triu_indices(3)
-_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
-
-
-def histogram(
-    path: Path, replicas: Sequence[Binning], energy_scale: float, truth: bool = False
-) -> list[dict[str, Any]]:
-    """For each replica, sums in fb whose first axis is: evaluation events, tuning events, all.
-
-    The first two are scaled up to the whole sample. `terms` is (3, operators, bins, 3 terms) and
-    `covariance` is its Monte Carlo covariance. The first replica also has `shift`, the change of
-    `terms` with the energy scale, and, if the operators share its bins, the `cross` terms and the
-    `points` of the scans that came as samples.
-    """
-    totals: list[dict[str, Any]] = [{"positions": replica.positions} for replica in replicas]
-    for batch in iterate_selected(path, truth):
-        for start in range(0, len(batch.part), ROWS_AT_ONCE):
-            chunk = _Chunk(batch, slice(start, start + ROWS_AT_ONCE))
-            for total, replica in zip(totals, replicas, strict=True):
-                chunk.add_to(total, replica, energy_scale if total is totals[0] else None)
-    metadata = read_metadata(path)
-    for total in totals:
-        total["covariance"] = total["covariance"][..., _SYMMETRIC]
-        total["layout"] = {name: metadata[name] for name in ("operators", "pairs", "points")}
-    return totals
+EVALUATION, TUNING = range(2)
+ENERGY_SCALE = "energy_scale"
 
 
-class _Chunk:
-    """Events of one part, with the weights that every replica needs worked out once."""
+@dataclass(frozen=True)
+class Histogram:
+    """Of one training of a method. The sums' first half of bins evaluates, the second tunes."""
 
-    def __init__(self, batch: Selected, rows: slice) -> None:
-        self.layout = batch.metadata["parts"][batch.part[0]]
-        self.matrices = np.array(self.layout["terms"])
-        self.features, self.margin = batch.features[rows], batch.margin[rows]
-        self.is_tuning = batch.is_tuning[rows]
-        self.weights = batch.weights[rows, : self.matrices.shape[2]].astype(np.float64)
-        self.scales = np.vstack([np.diag(self.layout["scales"]), [1, 1]])
-        self.products = {}
-        for index in np.flatnonzero(self.matrices.any(axis=(1, 2))):
-            terms = self.matrices[index] @ self.weights.T
-            self.products[index] = np.ascontiguousarray((terms[_FIRST] * terms[_SECOND]).T)
+    sums: list[Sums]  # of each source
+    positions: Array
+    cuts: Array | None  # of a score
+    fixed_cut: float | None
 
-    def add_to(self, total: dict[str, Any], binning: Binning, energy_scale: float | None) -> None:
-        one_hots = self._one_hots(binning, 1.0)
-        covariance = np.zeros((3, len(self.matrices), len(binning.positions), len(_FIRST)))
-        for index, products in self.products.items():
-            covariance[:, index] = self._sum(one_hots[index % len(one_hots)], products, power=2)
-        sums = {"terms": self._terms(one_hots), "covariance": covariance}
-        if energy_scale:
-            up, down = (self._one_hots(binning, 1 + sign * energy_scale) for sign in (1, -1))
-            sums["shift"] = (self._terms(up) - self._terms(down)) / 2
-        if energy_scale is not None and len(one_hots) == 1:
-            columns, squares = (self._sum(one_hots[0], self.weights**n, power=n) for n in (1, 2))
-            cross, points = (
-                np.reshape(self.layout[name], (-1, self.weights.shape[1])).T
-                for name in ("cross", "points")
+
+@dataclass(frozen=True)
+class Filled:
+    description: Description
+    histograms: list[Histogram]  # the nominal one, then the replicas
+    observed: Array | None
+
+    @property
+    def scan(self) -> ScanSummary:
+        assert self.description.scan
+        return self.description.scan
+
+    def template(self, replica: int, half: int | None) -> Template:
+        """The EVALUATION or TUNING events scaled up to the whole sample, or else all events."""
+        histogram, sums = self.histograms[replica], []
+        size = len(histogram.positions)
+        for own, scales in zip(histogram.sums, self.scan.scales, strict=True):
+            halves = own[:size], own[size:]
+            sums.append(
+                halves[0] + halves[1] if half is None else halves[half].scaled(scales[half])
             )
-            sums.update(cross=columns @ cross, points=columns @ points, variances=squares @ points)
-        for name, value in sums.items():
-            total[name] = total.get(name, 0) + value
-
-    def _one_hots(self, binning: Binning, scale: float) -> list[csc_array]:
-        """Matrices that sum the events in the fit region into bins, tuning events apart."""
-        size, events = len(binning.positions), len(self.margin)
-        inside = (self.margin * scale > 1).astype(np.float64)
-        return [
-            csc_array(
-                (inside, bins + size * self.is_tuning, np.arange(events + 1)), (2 * size, events)
-            )
-            for bins in binning.assign(self.features * scale)
-        ]
-
-    def _sum(self, one_hot: csc_array, values: Array, power: int = 1) -> Array:
-        halves = (one_hot @ values).reshape(2, -1, values.shape[1])
-        return np.tensordot(self.scales**power, halves, 1)
-
-    def _terms(self, one_hots: list[csc_array]) -> Array:
-        columns = np.stack([self._sum(one_hot, self.weights) for one_hot in one_hots], axis=1)
-        return columns @ self.matrices.transpose(0, 2, 1)
+        return Template(self.scan.layout, sums)
 
 
-def count_events(path: Path, binning: Binning) -> Array:
-    """The observed events in each bin: one row, or a row for each operator."""
-    regions = (batch.take(batch.margin > 1) for batch in iterate_selected(path))
-    size = len(binning.positions)
-    counts = [
-        [np.bincount(bins, minlength=size) for bins in binning.assign(region.features)]
-        for region in regions
-        if len(region.part)
+def fill(
+    scan: Path, replicas: Sequence[Binning], observed: Path | None, truth: bool, with_shifts: bool
+) -> Filled:
+    """Only the nominal binning gets the shifts of systematics."""
+    description = read_description(scan)
+    assert description.scan
+    layout, sizes = description.scan.layout, [len(replica.positions) for replica in replicas]
+    widths = [source.terms.shape[1] for source in layout.sources]
+    totals = [
+        [Sums.of(np.zeros(0, int), np.zeros((0, width)), 2 * size) for width in widths]
+        for size in sizes
     ]
-    return np.sum(counts, axis=0)
+    moments = np.zeros(3)  # of ln pT of the softest object, in the SM
+    for batch in iterate_selected(scan, truth):
+        if not len(batch):
+            continue
+        source = int(batch.source[0])
+        weights = batch.weights[:, : widths[source]].astype(np.float64)
+        inside = weights * batch.is_inside[:, NOMINAL, None]
+        for total, replica, size in zip(totals, replicas, sizes, strict=True):
+            bins = replica.assign(batch.features) + size * batch.is_tuning
+            sums = Sums.of(bins, inside, 2 * size)
+            if replica is replicas[0] and with_shifts:
+                log_pt = np.log(np.maximum(batch.softest_pt_gev, 1e-3), dtype=np.float64)
+                sm = inside @ layout.sources[source].sm.mean(axis=0)
+                moments += [sm.sum(), sm @ log_pt, sm @ log_pt**2]
+                sums.shifts[SHAPE] = _column_sums(bins, inside * log_pt[:, None], 2 * size)
+                sums.shifts[ENERGY_SCALE] = _energy_shift(batch, weights, replica)
+            total[source] += sums
+    if with_shifts:
+        totals[0] = [_with_standard_tilt(sums, moments) for sums in totals[0]]
+    histograms = [
+        Histogram(total, x.positions, getattr(x, "cuts", None), getattr(x, "fixed_cut", None))
+        for total, x in zip(totals, replicas, strict=True)
+    ]
+    return Filled(description, histograms, _count(observed, replicas[0]) if observed else None)
 
 
-def score_sample(
-    scan: Path, replicas: Sequence[Any], observed: Sequence[Path], energy_scale: float, truth: bool
-) -> dict[str, Any]:
-    """One entry of `Energy.scored`."""
-    scored: dict[str, Any] = {
-        "histograms": histogram(scan, replicas, energy_scale, truth) if replicas else [],
-        "sample": read_metadata(scan),
-    }
-    if replicas and hasattr(replicas[0], "cuts"):
-        scored["cuts"] = [replica.cuts for replica in replicas]
-    for path in observed:
-        scored["observed"] = count_events(path, replicas[0])
-    return scored
+def _column_sums(bins: Array, weights: Array, size: int) -> Array:
+    return np.column_stack([np.bincount(bins, column, size) for column in weights.T])
+
+
+def _energy_shift(batch: Selected, weights: Array, binning: Binning) -> Array:
+    """Half the difference between the sums with all momenta scaled up and down."""
+    assert batch.description.scan
+    size, step = len(binning.positions), batch.description.scan.energy_scale
+    if not step:
+        return np.zeros((2 * size, weights.shape[1]))
+    shifted = batch.shifted or [batch.features * np.float32(1 + sign * step) for sign in (1, -1)]
+    up, down = (
+        _column_sums(
+            binning.assign(features) + size * batch.is_tuning,
+            weights * batch.is_inside[:, scale, None],
+            2 * size,
+        )
+        for features, scale in zip(shifted, (UP, DOWN), strict=True)
+    )
+    return (up - down) / 2
+
+
+def _with_standard_tilt(sums: Sums, moments: Array) -> Sums:
+    """From sums of w ln pT to those of w (ln pT - mean) / spread."""
+    _, mean, square = moments / moments[0]
+    spread = np.sqrt(max(square - mean**2, 1e-6))
+    empty = np.zeros_like(sums.columns)
+    tilt = (sums.shifts.get(SHAPE, empty) - mean * sums.columns) / spread
+    return replace(sums, shifts={ENERGY_SCALE: sums.shifts.get(ENERGY_SCALE, empty), SHAPE: tilt})
+
+
+def _count(observed: Path, binning: Binning) -> Array:
+    counts = np.zeros(len(binning.positions))
+    for batch in filter(len, iterate_selected(observed)):
+        counts += np.bincount(binning.assign(batch.features), minlength=len(counts))
+    return counts

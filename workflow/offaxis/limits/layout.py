@@ -1,139 +1,136 @@
-"""How the weight columns of a sample's files add up to the terms of each operator's parabola."""
+"""How the weight columns of a study's files add up to the terms of its quadratic form."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.config.samples import Point, Sample
 from offaxis.events.normalisation import pb_per_weight
 from offaxis.events.parquet import read_metadata
 from offaxis.events.table import NAMED_WEIGHT_PREFIX
-from offaxis.stats.eft.parabola import fit_weights, powers
+from offaxis.limits.scans import ScanGroup, scan_groups
+from offaxis.limits.templates import Layout, Source
+from offaxis.stats.eft.monomials import Monomial, monomials, positions_of
 
 FB_PER_PB = 1000
-Row = Mapping[str, Any]
-Point = tuple[str | None, float]
+MAIN_PROCESS = "main"
+Terms = dict[str, dict[str, float]]  # for each monomial, the factor on each named weight
 
 
 @dataclass(frozen=True)
 class Part:
-    """One event table. Parts are statistically independent; the columns of one are not."""
+    """One event table, with a column for each of its rows, or else for the basis of its terms."""
 
-    rows: list[Row]
-    metadata: Mapping[str, Any]
-    columns: list[str]
+    rows: list[Sample]
     fb_per_weight: list[float]
+    terms: Terms
+    is_generator_level: bool
+    mean_weight: float
+    beams: list[int] | None
 
     @property
-    def kind(self) -> str:
+    def first(self) -> Sample:
+        return self.rows[0]
+
+    @property
+    def process(self) -> str:
+        if self.first.role != "background":
+            return MAIN_PROCESS
+        return self.first.process or Path(self.first.path).name
+
+    @property
+    def sample_key(self) -> str:
         """Equal for the files of one sample."""
-        return str([(r["role"], r["operator"], r["coefficient"], r["process"]) for r in self.rows])
+        return str([self.process, self.terms, [(x.role, x.point, x.process) for x in self.rows]])
 
     @property
-    def has_basis(self) -> bool:
-        return "terms" in self.metadata and self.rows[0]["coefficient"] is None
+    def basis(self) -> list[str]:
+        return list(dict.fromkeys(name for term in self.terms.values() for name in term))
+
+    @property
+    def columns(self) -> list[str]:
+        names = [row.weight for row in self.rows] + self.basis
+        return [NAMED_WEIGHT_PREFIX + name if name else "weight" for name in names]
+
+    def factors(self, monomial: Monomial) -> Array:
+        """On the columns of a table with terms. A monomial that it does not list is zero."""
+        name, mirrored = "*".join(monomial), "*".join(reversed(monomial))
+        factors = self.terms.get(name) or self.terms.get(mirrored, {})
+        return np.array([float(not monomial), *(factors.get(x, 0.0) for x in self.basis)])
 
 
-def find_parts(rows: Sequence[Row]) -> list[Part]:
-    """Group the rows of a sample sheet, each with its event `table`, by file."""
+def find_parts(rows: Sequence[Sample]) -> list[Part]:
+    """Group rows by their event table."""
     parts = []
-    for role in dict.fromkeys(row["role"] for row in rows):
-        own = [row for row in rows if row["role"] == role]
-        metadata = {row["table"]: read_metadata(row["table"]) for row in own}
+    for role in dict.fromkeys(row.role for row in rows):
+        own = [row for row in rows if row.role == role]
+        metadata = {row.table: read_metadata(Path(row.table)) for row in own}
         factors = [1 / FB_PER_PB] * len(own)
         if role != "observed":
-            factors = pb_per_weight(own, [metadata[row["table"]] for row in own])
+            factors = pb_per_weight(own, [metadata[row.table] for row in own])
         by_table = defaultdict(list)
-        for row, factor in zip(own, factors, strict=True):
-            by_table[row["table"]].append((row, FB_PER_PB * factor))
-        for table, entries in by_table.items():
-            names = [row["weight"] for row, _ in entries]
-            part = Part([e[0] for e in entries], metadata[table], [], [e[1] for e in entries])
-            if part.has_basis:
-                names += _basis(part)
-                part.fb_per_weight.extend(part.fb_per_weight * (len(names) - 1))
-            part.columns.extend(NAMED_WEIGHT_PREFIX + n if n else "weight" for n in names)
+        for index, row in enumerate(own):
+            by_table[row.table, row.process if role == "background" else None].append(index)
+        for (table, _), indices in by_table.items():
+            facts = metadata[table]
+            part = Part(
+                [own[index] for index in indices],
+                [FB_PER_PB * factors[index] for index in indices],
+                facts.get("terms", {}) if own[indices[0]].has_terms else {},
+                facts["level"] == "generator",
+                facts["sum_of_weights"] / max(facts["events"], 1),
+                facts.get("beams"),
+            )
             parts.append(part)
     return parts
 
 
-def scan_layout(parts: Sequence[Part], operators: Sequence[str], points: int) -> dict[str, Any]:
-    """For each part, the matrices that turn its weights into terms, cross terms and scan points.
-
-    An operator with scan rows of its own is fitted to them. The others come from a sample that
-    carries a basis of weights, which gives their cross terms too.
-    """
-    explicit: list[Point] = list(
-        dict.fromkeys(
-            (row["operator"], row["coefficient"])
-            for part in parts
-            for row in part.rows
-            if row["role"] == "scan" and row["coefficient"] is not None
-        )
-    )
-    reweighted = [name for name in operators if all(owner != name for owner, _ in explicit)]
-    pairs = list(combinations(reweighted, 2))
-    matrices = []
-    for part in parts:
-        is_background = np.zeros(len(part.columns))
-        is_background[: len(part.rows)] = [row["role"] == "background" for row in part.rows]
-        at_points = np.zeros((len(explicit), len(part.columns)))
-        for column, row in enumerate(part.rows):
-            if row["role"] == "scan" and not part.has_basis:
-                at_points[explicit.index((row["operator"], row["coefficient"])), column] = 1
-        terms = np.array(
-            [
-                _reweighted_terms(part, name, points)
-                if name in reweighted
-                else _fitted_terms(explicit, at_points, name)
-                for name in operators
-            ]
-        )
-        terms[:, 0] += is_background
-        cross = np.array([_monomial(part, *pair) for pair in pairs])
-        matrices.append(
-            {
-                "terms": terms.tolist(),
-                "cross": cross.tolist(),
-                "points": (at_points + is_background).tolist(),
-            }
-        )
-    return {"operators": list(operators), "pairs": pairs, "points": explicit, "parts": matrices}
+def scan_layout(samples: Sequence[Part], operators: list[str]) -> Layout:
+    """`samples` holds one part of each. Operators with scan rows are fitted to them; the others
+    come from samples that carry their terms."""
+    scanned = [row for x in samples for row in x.rows if row.role == "scan" and not row.has_terms]
+    groups = scan_groups(scanned)
+    points = [dict(point) for point in dict.fromkeys(row.point for row in scanned)]
+    group_of = {name: index for index, group in enumerate(groups) for name in group.operators}
+    # The cross term of two operators is known only if the same samples serve both.
+    is_known = [len({group_of.get(name) for name in x}) < 2 for x in monomials(operators)]
+    sources = []
+    for part in samples:
+        terms = np.zeros((len(is_known), len(part.columns)))
+        sm = np.zeros((len(operators), len(part.columns)))
+        at_points = np.zeros((len(points), len(part.columns)))
+        if part.first.role == "background":
+            sm[:, : len(part.rows)] = at_points[:, : len(part.rows)] = 1
+        if part.first.has_terms:
+            is_served = part.first.role == "background"
+            for index, monomial in enumerate(monomials(operators)):
+                if is_served or not set(monomial) & set(group_of):
+                    terms[index] = part.factors(monomial)
+            sm[[is_served or name not in group_of for name in operators]] = terms[0]
+        elif part.first.role == "scan":
+            for column, row in enumerate(part.rows):
+                at_points[points.index(row.coefficients), column] = 1
+            for group in groups:
+                _add_fit(group, points, at_points, operators, terms, sm)
+        terms[~np.array(is_known)] = np.nan
+        sources.append(Source(part.process, terms, sm, at_points))
+    return Layout(operators, points, sources)
 
 
-def _fitted_terms(points: list[Point], at_points: Array, operator: str) -> Array:
-    own = [index for index, (owner, _) in enumerate(points) if owner in (operator, None)]
-    return fit_weights([points[index][1] for index in own]) @ at_points[own]
-
-
-def _reweighted_terms(part: Part, operator: str, points: int) -> Array:
-    """The same fit over reweighted scan points. They lie on the parabola, whatever their range."""
-    exact = np.array([_monomial(part, *[operator] * power) for power in range(3)])
-    coefficients = np.linspace(-1, 1, points)
-    if not exact.any():
-        return exact
-    coefficients *= np.sqrt(1 / np.abs(exact[2]).max())
-    return fit_weights(coefficients) @ (powers(coefficients) @ exact)
-
-
-def signal_factors(part: Part) -> Array:
-    """The factors on a part's columns that give the quadratic term alone."""
-    operator = part.rows[0]["operator"]
-    return _monomial(part, operator, operator) if part.has_basis else np.eye(len(part.columns))[0]
-
-
-def _basis(part: Part) -> list[str]:
-    return list(dict.fromkeys(name for term in part.metadata["terms"].values() for name in term))
-
-
-def _monomial(part: Part, *operators: str) -> Array:
-    if not part.has_basis or part.rows[0]["role"] == "background":
-        return np.zeros(len(part.columns))
-    if not operators:
-        return np.eye(len(part.columns))[0]
-    factors = part.metadata["terms"]["*".join(sorted(operators))]
-    return np.array([0, *(factors.get(name, 0) for name in _basis(part))])
+def _add_fit(
+    group: ScanGroup,
+    points: list[Point],
+    at_points: Array,
+    operators: list[str],
+    terms: Array,
+    sm: Array,
+) -> None:
+    """The parabola fit is linear in the points' cross sections, and so in a file's columns."""
+    used = [name for name in group.operators if name in operators]
+    fitted = group.fit_weights @ at_points[[points.index(point) for point in group.points]]
+    terms[positions_of(used, operators)[1:]] = fitted[positions_of(used, group.operators)[1:]]
+    sm[[operators.index(name) for name in used]] = fitted[0]

@@ -1,13 +1,13 @@
-"""From event tables to one file of selected events, with features and weights in fb."""
+"""From event tables to one file of a channel's selected events, with features and weights in fb."""
 
+import json
 import logging
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from pyarrow.parquet import read_schema
 
 from offaxis.arrays import Array
@@ -15,177 +15,202 @@ from offaxis.errors import InputError
 from offaxis.events import parquet
 from offaxis.events.store import iterate_events
 from offaxis.events.table import PHOTON, Events
-from offaxis.limits.layout import Part, Row, find_parts, scan_layout, signal_factors
-from offaxis.limits.objects import LOWEST_MARGIN, Selection
+from offaxis.limits.checks import require_beams, require_one_process
+from offaxis.limits.layout import Part, find_parts, scan_layout
+from offaxis.limits.selected import NOMINAL, SHIFTED, Description, ScanSummary
+from offaxis.limits.selection import Candidates, Selector
+from offaxis.limits.settings import Selecting
+from offaxis.limits.templates import Sums, Template
 from offaxis.seeds import derive_seed
-from offaxis.simulate.detector import Detector
+from offaxis.storage import plain
 
 TUNING_ONE_IN = 5
 
 
 @dataclass
 class _Tally:
-    """What is summed over one part while its events stream past."""
+    """What is summed over one sample while its events stream past."""
 
+    part: Part
     selected: int = 0
     tuning: int = 0
     kept_weight: Array = field(default_factory=lambda: np.zeros(2))  # evaluation, tuning
-    generator_sums: Any = 0.0
-    generator_products: Any = 0.0
+    cutflow: list[Sums] = field(default_factory=list)  # by the number of steps passed
+    generator: list[Sums] = field(default_factory=list)
 
 
-def prepare(
-    output: Path,
-    rows: Sequence[Row],
-    selection: Selection,
-    detector: Detector,
-    seed: int,
-    operators: Sequence[str] = (),
-    scan_points: int = 0,
-) -> None:
+def prepare(output: Path, job: Selecting) -> None:
     """Select the events of the rows, which share an energy and a role (scan with background)."""
-    role, sqrt_s_tev = rows[0]["role"], rows[0]["sqrt_s_tev"]
-    parts = find_parts(rows)
-    names = ", ".join(dict.fromkeys(row["place"] or row["path"] for row in rows[:3]))
-    metadata: dict[str, Any] = {
-        "sqrt_s_tev": sqrt_s_tev,
-        "objects": list(selection.objects),
-        "operator": rows[0]["operator"],
-        "described_as": f"the {role} sample ({names})",
-    }
-    width = max(len(part.columns) for part in parts) if role == "scan" else 1
-    keep_truth = role == "scan" and all(map(_has_truth, parts))
+    parts = find_parts(job.rows)
+    require_beams(parts, job)
+    tallies = {part.sample_key: _Tally(part) for part in parts}
+    is_scan = job.role == "scan"
+    width = max(len(part.columns) for part in parts) if is_scan else 1
+    keep_truth = is_scan and all(map(_has_truth, parts)) and job.selection.is_three_photons
+    metadata: dict[str, object] = {}
 
-    def batches() -> Iterator[dict[str, Any]]:
-        tallies = [_Tally() for _ in parts]
-        for index, (part, tally) in enumerate(zip(parts, tallies, strict=True)):
-            rng = np.random.default_rng(derive_seed(seed, "detector", sqrt_s_tev, role, index))
-            for columns in _select(part, tally, selection, detector, rng, keep_truth):
+    def batches() -> Iterator[dict[str, pa.Array]]:
+        for index, part in enumerate(parts):
+            seed = derive_seed(job.seed, "detector", job.sqrt_s_tev, job.role, index)
+            tally, source = tallies[part.sample_key], list(tallies).index(part.sample_key)
+            for columns in _select(part, tally, job, np.random.default_rng(seed), keep_truth):
                 weights = columns["weights"]
                 columns["weights"] = np.pad(weights, ((0, 0), (0, width - weights.shape[1])))
-                columns["part"] = np.full(len(weights), index, np.int32)
+                columns["source"] = np.full(len(weights), source, np.int16)
                 yield {name: parquet.to_arrow(column) for name, column in columns.items()}
-            logging.getLogger("offaxis").info("%s: %d events", part.rows[0]["path"], tally.selected)
-        _require_events(parts, tallies, selection)
-        metadata["events"] = sum(tally.selected for tally in tallies)
-        metadata["tuning_events"] = sum(tally.tuning for tally in tallies)
-        if role == "scan":
-            metadata.update(scan_layout(parts, operators, scan_points), has_truth=keep_truth)
-            _add_tallies(metadata["parts"], parts, tallies)
+            logging.getLogger("offaxis").info("%s: %d events", part.first.path, tally.selected)
+        description = _describe(list(tallies.values()), job)
+        metadata["description"] = json.loads(json.dumps(description, default=plain))
 
     parquet.write_batches(output, batches(), metadata)
 
 
 def _select(
-    part: Part,
-    tally: _Tally,
-    selection: Selection,
-    detector: Detector,
-    rng: np.random.Generator,
-    keep_truth: bool,
+    part: Part, tally: _Tally, job: Selecting, rng: np.random.Generator, keep_truth: bool
 ) -> Iterator[dict[str, Array]]:
-    row = part.rows[0]
-    in_region = row["role"] not in ("training", "signal")
-    is_generator_level = part.metadata["level"] == "generator"
-    simulate = row["detector"] == "builtin" if row["detector"] else is_generator_level
-    for events in iterate_events(row["table"]):
-        weights = np.column_stack([events.columns[name] for name in part.columns])
-        weights = weights * np.array(part.fb_per_weight)
-        truth = events if is_generator_level else _true_photons(events)
-        if row["role"] == "signal":
-            weights = weights @ signal_factors(part)[:, None]
-        elif row["role"] == "training":
-            weights = weights[:, :1]
-        elif row["role"] == "observed":
-            weights = _counts(events, part)
-        else:
-            _add_generator_level(tally, weights, truth, selection)
+    selector, *earlier = (
+        Selector(selection, job.sqrt_s_tev, job.has_lepton_beams)
+        for selection in [job.selection, *job.earlier]
+    )
+    is_counted = job.role in ("scan", "observed")
+    simulate = part.first.detector == "builtin" if part.first.detector else part.is_generator_level
+    scales = [1, 1 + job.energy_scale, 1 - job.energy_scale] if job.role == "scan" else [1]
+    for events in iterate_events(Path(part.first.table)):
+        weights = _weights_fb(events, part)
+        truth = events if part.is_generator_level else _true_photons(events)
         if simulate:
-            events = detector.reconstruct(events, rng)
-        kept, features, margin = selection.apply(events, in_region)
-        if in_region:
-            near = margin > LOWEST_MARGIN
-            kept, features, margin = kept[near], features.compress(near, 0), margin[near]
+            events = job.detector.reconstruct(events, rng)
+        found = selector.candidates(events, is_counted)
+        is_free = ~_taken_by(earlier, events, scales)[:, found.rows]
+        steps = [selector.passes(found, True, scale) for scale in scales]
+        is_inside = np.array([passed[-1] for passed in steps]) & is_free
+        keep = is_inside.any(axis=0)
+        if not is_counted:  # training learns from all events with the objects, however soft
+            keep = selector.passes(found, in_region=False)[-1] & is_free[NOMINAL]
+        rows, (pt, _, _) = found.rows[keep], found.collider
         columns = {
-            "features": features,
-            "margin": margin,
-            "weights": weights.take(kept, 0).astype(np.float32),
-            "is_tuning": _is_tuning(features),
+            "features": selector.features(found).compress(keep, 0),
+            "is_inside": is_inside.compress(keep, 1).T.astype(np.uint8),
+            "weights": weights.take(rows, 0).astype(np.float32),
+            "is_tuning": _is_tuning(found)[keep],
+            "softest_pt_gev": pt[selector.visible].min(axis=0)[keep],
         }
+        if job.role == "scan":
+            passed = np.zeros(len(events), np.intp)
+            passed[found.rows] = steps[NOMINAL].sum(axis=0) + is_inside[NOMINAL]
+            tally.cutflow.append(Sums.of(passed, weights, len(selector.step_names) + 2))
+            tally.generator.append(_generator_level(weights, truth, selector, earlier))
+            for name, scale in zip(SHIFTED, scales[1:], strict=True):
+                if job.selection.features:
+                    columns[name] = selector.features(found, scale).compress(keep, 0)
         if keep_truth and truth is not None:
-            columns["true_features"] = truth.four_momenta_gev.reshape(-1, 12)[kept].astype("f4")
-        counted = margin > 1 if in_region else np.ones(len(kept), bool)
+            columns["true_features"] = truth.four_momenta_gev.reshape(-1, 12)[rows].astype("f4")
+        counted = is_inside[NOMINAL, keep] if is_counted else np.ones(len(rows), bool)
         tally.selected += int(counted.sum())
         tally.tuning += int(columns["is_tuning"][counted].sum())
-        tally.kept_weight += np.bincount(
-            columns["is_tuning"], counted * np.abs(weights[kept, 0]), 2
-        )
+        tally.kept_weight += np.bincount(columns["is_tuning"], counted * abs(weights[rows, 0]), 2)
         yield columns
 
 
-def _is_tuning(features: Array) -> Array:
+def _taken_by(channels: list[Selector], events: Events, scales: list[float]) -> Array:
+    """(scales, events)."""
+    is_taken = np.zeros((len(scales), len(events)), bool)
+    for channel in channels:
+        found = channel.candidates(events, in_region=True)
+        is_taken[:, found.rows] |= [channel.passes(found, True, scale)[-1] for scale in scales]
+    return is_taken
+
+
+def _weights_fb(events: Events, part: Part) -> Array:
+    row = part.first
+    if row.role == "observed":
+        if not np.allclose(events.columns["weight"], part.mean_weight, rtol=1e-4, atol=0):
+            raise InputError(
+                f"{row.described} has unequal weights, but observed events are counted one by "
+                "one. Give unweighted events."
+            )
+        return np.ones((len(events), 1))
+    weights = np.column_stack([events.columns[name] for name in part.columns])
+    weights = weights * np.array(part.fb_per_weight)
+    if row.role == "signal" and row.has_terms:
+        operator = next(iter(row.coefficients))
+        return weights @ part.factors((operator, operator))[:, None]
+    return weights[:, :1] if row.role in ("training", "signal") else weights
+
+
+def _is_tuning(found: Candidates) -> Array:
     """Decided by a hash of the event, so that the order and splitting of files do not matter."""
-    bits = np.ascontiguousarray(features[:, 1]).view(np.uint32)
+    bits = np.ascontiguousarray(found.momenta_gev[0, :, 1]).view(np.uint32)
     return (bits * np.uint32(2654435761) >> 8) % TUNING_ONE_IN == 0
 
 
 def _has_truth(part: Part) -> bool:
-    return "true_momenta_gev" in read_schema(part.rows[0]["table"]).names
+    return "true_momenta_gev" in read_schema(part.first.table).names
 
 
 def _true_photons(events: Events) -> Events | None:
     if "true_momenta_gev" not in events.columns:
         return None
     momenta = events.columns["true_momenta_gev"].reshape(-1, 3)
-    zeros = np.zeros(len(momenta), np.float32)
-    return Events(np.full(len(events), 3), np.full(len(momenta), PHOTON), zeros, momenta, zeros)
+    zeros, codes = np.zeros(len(momenta), np.float32), np.full(len(momenta), PHOTON)
+    return Events(np.full(len(events), 3), codes, zeros, momenta, zeros, events.columns)
 
 
-def _add_generator_level(
-    tally: _Tally, weights: Array, truth: Events | None, selection: Selection
-) -> None:
+def _generator_level(
+    weights: Array, truth: Events | None, selector: Selector, earlier: list[Selector]
+) -> Sums:
     """The cuts on true momenta, or the file's own cuts where it holds none."""
     if truth is not None:
-        kept, _, margin = selection.apply(truth, in_region=True)
-        weights = weights.take(kept[margin > 1], 0)
-    tally.generator_sums += np.ones(len(weights)) @ weights
-    tally.generator_products += weights.T @ weights
+        found = selector.candidates(truth, in_region=True)
+        is_free = ~_taken_by(earlier, truth, [1])[NOMINAL, found.rows]
+        weights = weights.take(found.rows[selector.passes(found, True)[-1] & is_free], 0)
+    return Sums((np.ones(len(weights)) @ weights)[None], (weights.T @ weights)[None])
 
 
-def _counts(events: Events, part: Part) -> Array:
-    mean = part.metadata["sum_of_weights"] / part.metadata["events"]
-    if not np.allclose(events.columns["weight"], mean, rtol=1e-4, atol=0):
-        raise InputError(
-            f"{part.rows[0]['path']} ({part.rows[0]['place']}) has unequal weights, but observed "
-            "events are counted one by one. Give unweighted events."
+def _describe(tallies: list[_Tally], job: Selecting) -> Description:
+    steps = Selector(job.selection, job.sqrt_s_tev, job.has_lepton_beams).step_names
+    for tally in tallies:
+        # One process may well miss a channel. A point of a scan or a lone sample may not.
+        row = tally.part.first
+        may_vanish = row.role == "background" or row.has_terms or job.role != "scan"
+        others = any(other.selected for other in tallies) or (
+            job.role == "observed" and job.earlier
         )
-    return np.ones((len(events), 1))
-
-
-def _require_events(parts: list[Part], tallies: list[_Tally], selection: Selection) -> None:
-    """A background may well vanish; any other sample without events is a mistake."""
-    selected: dict[str, int] = defaultdict(int)
-    for part, tally in zip(parts, tallies, strict=True):
-        selected[part.kind] += tally.selected
-    for part in parts:
-        row = part.rows[0]
-        if not selected[part.kind] and row["role"] != "background":
+        if not tally.selected and not (may_vanish and others):
             raise InputError(
-                f"The selection leaves no events of the {row['role']} sample {row['path']} "
-                f"({row['place']}). It asks for {', '.join(selection.objects)} within |eta| < "
-                f"{selection.max_abs_eta:g} and, in the fit region, above "
-                f"{selection.region_min_pt_gev:g} GeV in pT. Check sqrt_s_tev and what "
-                "`offaxis inspect` shows of the file, or loosen triphoton.selection."
+                f"The selection leaves no events of the {row.role} sample {row.described}. It "
+                f"asks for {'; '.join(steps)}. Check sqrt_s_tev and what `offaxis inspect` shows "
+                f"of the file, or loosen {job.key}."
             )
+    names = ", ".join(dict.fromkeys(row.place or row.path for row in job.rows[:3]))
+    return Description(
+        job.sqrt_s_tev,
+        job.selection,
+        f"the {job.role} sample ({names})",
+        next(iter(job.rows[0].coefficients), None),
+        sum(tally.selected for tally in tallies),
+        sum(tally.tuning for tally in tallies),
+        _scan_summary(tallies, job, steps) if job.role == "scan" else None,
+    )
 
 
-def _add_tallies(entries: list[dict[str, Any]], parts: list[Part], tallies: list[_Tally]) -> None:
-    """The tuning and the evaluation events of a sample are each scaled up to the whole of it."""
-    kept: dict[str, Array] = defaultdict(lambda: np.zeros(2))
-    for part, tally in zip(parts, tallies, strict=True):
-        kept[part.kind] += tally.kept_weight
-    for entry, part, tally in zip(entries, parts, tallies, strict=True):
-        shares = kept[part.kind]
-        entry["scales"] = [shares.sum() / share if share else 1.0 for share in shares]
-        entry["generator_sums"] = tally.generator_sums.tolist()
-        entry["generator_products"] = tally.generator_products.tolist()
+def _scan_summary(tallies: list[_Tally], job: Selecting, steps: list[str]) -> ScanSummary:
+    layout = scan_layout([tally.part for tally in tallies], job.operators)
+    kept = np.array([tally.kept_weight for tally in tallies])
+    scales = np.divide(kept.sum(axis=1, keepdims=True), kept, np.ones_like(kept), where=kept > 0)
+    cutflow, generator = [], []
+    for tally in tallies:
+        stopped = sum(tally.cutflow[1:], tally.cutflow[0])
+        survivors = (np.cumsum(x[::-1], axis=0)[::-1] for x in (stopped.columns, stopped.products))
+        cutflow.append(Sums(next(survivors), next(survivors)))
+        generator.append(sum(tally.generator[1:], tally.generator[0]))
+    require_one_process(Template(layout, [sums[-1:] for sums in cutflow]), job)
+    steps = ["all events", *steps, "in no earlier channel"]
+    return ScanSummary(
+        layout,
+        scales,
+        job.energy_scale,
+        steps,
+        Template(layout, cutflow),
+        Template(layout, generator),
+    )

@@ -1,20 +1,21 @@
-"""Features that do not change under a rotation about the beam or a mirror in z."""
+"""Features that do not change under the symmetries that a process has."""
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.events.kinematics import to_collider, wrap_angle
+from offaxis.events.kinematics import invariant_mass, to_collider
+
+# `rotation` about the beam holds for every process. `mirror` adds the mirrors in z and in phi, and
+# is for events that balance. `none` takes the user's own features as they are.
+Symmetry = Literal["none", "rotation", "mirror"]
 
 
-def symmetric_features(features: Array, objects: Sequence[str]) -> Array:
-    """pT, eta and E of each object, with the objects of a kind in order of falling pT.
-
-    Three photons balance, so their pT fix the angles between them. Other final states also get
-    each object's azimuthal distance to the first.
-    """
+def ordered_objects(features: Array, objects: Sequence[str]) -> Array:
+    """(objects, pT eta E phi, events), with the objects of a kind in order of falling pT."""
     momenta = np.ascontiguousarray(features.T).reshape(len(objects), 4, -1)
     pt, eta, phi = to_collider(np.moveaxis(momenta[:, 1:], 1, -1))
     columns = np.stack([pt, eta, momenta[:, 0], phi], axis=1)
@@ -25,9 +26,45 @@ def symmetric_features(features: Array, objects: Sequence[str]) -> Array:
                 np.where(swap, columns[j], columns[i]),
                 np.where(swap, columns[i], columns[j]),
             )
-    leading = next(slot for slot, kind in enumerate(objects) if kind != "missing")
-    columns[:, 1] *= np.copysign(np.float32(1), columns[leading, 1])
-    result = columns[:, :3].reshape(3 * len(objects), -1)
-    if list(objects) != ["photon"] * 3:
-        result = np.vstack([result, np.abs(wrap_angle(columns[1:, 3] - columns[0, 3]))])
-    return result.T
+    return columns
+
+
+def symmetric_features(features: Array, objects: Sequence[str], symmetry: Symmetry) -> Array:
+    """pT, eta and E of each object; and without a mirror, signed azimuths and the visible mass."""
+    if symmetry == "none":
+        return features
+    columns = ordered_objects(features, objects)
+    visible = [slot for slot, kind in enumerate(objects) if kind != "missing"]
+    if symmetry == "mirror":
+        columns[:, 1] *= np.copysign(np.float32(1), columns[visible[0], 1])
+        return columns[:, :3].reshape(3 * len(objects), -1).T
+    rows = [row for slot, own in enumerate(columns) for row in own[: 3 if slot in visible else 1]]
+    # From 0 to 2 pi, so that objects which are back to back lie in the middle of the range.
+    rows += list((columns[1:, 3] - columns[0, 3]) % np.float32(2 * np.pi))
+    if len(visible) > 1:
+        total = features.reshape(len(features), len(objects), 4)[:, visible].sum(axis=1)
+        rows.append(invariant_mass(total.T))
+    return np.array(rows).T
+
+
+def symmetric_names(objects: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Of the columns under `rotation`, in the language of cuts. `names` are the objects'."""
+    columns = []
+    for kind, name in zip(objects, names, strict=True):
+        columns += [f"{name}.{x}" for x in (["pt"] if kind == "missing" else ["pt", "eta", "e"])]
+    columns += [f"delta_phi({name}, {names[0]})" for name in names[1:]]
+    if len(objects) - objects.count("missing") > 1:
+        columns.append("mass(all)")
+    return columns
+
+
+def pair_masses(features: Array, objects: Sequence[str]) -> Array:
+    """(events, pairs). Those of objects of one kind are sorted, the lightest first."""
+    momenta = features.reshape(len(features), len(objects), 4).transpose(1, 2, 0)
+    by_kinds: dict[tuple[str, str], list[Array]] = {}
+    for i, j in combinations(range(len(objects)), 2):
+        by_kinds.setdefault((objects[i], objects[j]), []).append(
+            invariant_mass(momenta[i] + momenta[j])
+        )
+    masses = [row for own in by_kinds.values() for row in np.sort(own, axis=0)]
+    return np.reshape(masses, (-1, len(features))).T

@@ -1,60 +1,74 @@
 """The frame around every rule's script: its log, its errors and all-or-nothing outputs."""
 
+import errno
 import glob
 import logging
 import os
 import resource
 import shutil
+import signal
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from offaxis.errors import InputError, exit_on_input_error
+from offaxis.pipeline.stamps import Stamp
 
 log = logging.getLogger("offaxis")
-PROGRESS_EVERY_S = 10
+PROGRESS_EVERY_S = 30
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(Generic[Settings]):
     """A job's named files, each a Path or a list of them, and its `settings` param."""
 
     input: dict[str, Any]
     output: dict[str, Any]
-    settings: dict[str, Any]
-    threads: int
+    settings: Settings
 
 
 @contextmanager
-def job() -> Iterator[Task]:
+def job(settings_type: type[Settings] = dict) -> Iterator[Task[Settings]]:  # type: ignore[assignment]
     """Run a script's body. Outputs appear, and are stamped as current, only if it succeeds."""
-    snakemake = sys.modules["__main__"].snakemake
+    script = sys.modules["__main__"]
+    snakemake = script.snakemake
     _start_log(Path(snakemake.log[0]))
-    stamp = Path(snakemake.params.stamp["path"])
-    stamp.unlink(missing_ok=True)
+    stamp: Stamp | None = snakemake.params.get("stamp")
+    if stamp:
+        assert script.__file__.endswith(stamp.script), "the rule's Stage names another script"
+        stamp.path.unlink(missing_ok=True)
     finished = [Path(path) for path in snakemake.output]
     _discard_partial(finished, owner="*")
+    # Snakemake drops the name of an input that holds no file.
+    inputs = {name: _each(Path, paths) for name, paths in snakemake.input.items()}
     task = Task(
-        input={name: _each(Path, paths) for name, paths in snakemake.input.items()},
+        input=defaultdict(list, inputs),
         output={name: _each(_partial, paths) for name, paths in snakemake.output.items()},
-        settings=snakemake.params.settings,
-        threads=snakemake.threads,
+        settings=snakemake.params.get("settings"),
     )
     with exit_on_input_error():
         try:
             yield task
+            for path in finished:
+                _partial(path).replace(path)
+            if stamp:
+                stamp.write(finished)
         except BaseException as error:
-            log.error("%s", error, exc_info=not isinstance(error, InputError))
             _discard_partial(finished, owner=str(os.getpid()))
+            log.error("%s", error, exc_info=not isinstance(error, InputError))
+            if isinstance(error, KeyboardInterrupt):
+                sys.exit(128 + signal.SIGINT)
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise InputError(
+                    f"{finished[0]}: the disk is full. Make room, and run again."
+                ) from None
             raise
-    for path in finished:
-        _partial(path).replace(path)
-    stamp.parent.mkdir(parents=True, exist_ok=True)
-    stamp.write_text(snakemake.params.stamp["fingerprint"])
     usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     cpu_s = sum(own.ru_utime + own.ru_stime for own in usage)
     peak_mb = max(own.ru_maxrss for own in usage) / (2**20 if sys.platform == "darwin" else 2**10)
@@ -64,6 +78,7 @@ def job() -> Iterator[Task]:
 def _start_log(path: Path) -> None:
     logging.basicConfig(filename=path, filemode="w", format="%(asctime)s %(levelname)s %(message)s")
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # a log that cannot be written must not hide the cause
     log.setLevel(logging.INFO)
     log.addHandler(_Progress(path.stem))
 

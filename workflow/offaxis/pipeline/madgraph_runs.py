@@ -4,155 +4,183 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from offaxis.errors import InputError
-from offaxis.pipeline.sample_sheet import operator_name
-from offaxis.pipeline.samples import Sample
-from offaxis.pipeline.study import Study
+from offaxis.config.madgraph import as_list
+from offaxis.config.samples import Point, Role, Sample
+from offaxis.config.section import refuse, typed_path
+from offaxis.config.study import operator_name
+from offaxis.limits.plan import Plan, Polarisations
+from offaxis.limits.scan_range import scan_points
 from offaxis.seeds import derive_seed
 from offaxis.simulate.madgraph.cards import edit_run_card, require_process_line
 from offaxis.simulate.madgraph.programs import users_program
 
-TRIPHOTON = {
-    "process": "mu+ mu- > a a a NP<=1",
-    "sm_process": "mu+ mu- > a a a NP=0",
-    "signal_process": "mu+ mu- > a a a NP==1",
-}
+TRIPHOTON = {"process": "a a a NP<=1", "sm_process": "a a a NP=0", "signal_process": "a a a NP==1"}
 # Any energy at which the process is open will do for the trial run that compiles it.
 TRIAL_TEV = 30
 KINDS_OF = {"lepton": ["electron", "muon"]}
-Point = dict[str, Any]
+Settings = dict[str, Any]
 
 
+@dataclass
 class MadGraphRuns:
     """`samples` fills the tables of job settings, which the rules look up by name."""
 
-    def __init__(self, config: Mapping[str, Any], study: Study, root: Path) -> None:
-        self.compile: dict[str, dict[str, Any]] = {}
-        self.generate: dict[str, dict[str, Any]] = {}
-        self.detect: dict[str, dict[str, Any]] = {}
-        self._config, self._seed = config["madgraph"], config["seed"]
-        self._study, self._root = study, root
+    root: Path
+    programs: dict[str, Settings] = field(default_factory=dict)
+    compile: dict[str, Settings] = field(default_factory=dict)
+    generate: dict[str, Settings] = field(default_factory=dict)
+    detect: dict[str, Settings] = field(default_factory=dict)
+    own_processes: set[str] = field(default_factory=set)
 
-    def program(self, name: str) -> dict[str, Any]:
-        path = self._config[f"{name}_path"]
+    def __post_init__(self) -> None:
+        for name in ("madgraph", "delphes"):
+            self.note(self.program(name, None))
+
+    def program(self, name: str, path: str | None) -> Settings:
         return {
             "name": name,
-            "path": path and str(users_program(name, Path(path).expanduser()).executable),
-            "environment_path": str(self._root / "envs" / f"{name}.yaml"),
+            "path": path and users_program(name, typed_path(path)).executable,
+            "environment_path": self.root / "envs" / f"{name}.yaml",
         }
 
-    def samples(self, sqrt_s_tev: float, role: str, operators: Sequence[str]) -> list[Sample]:
-        if role == "training":
-            paths = self._add_run(sqrt_s_tev, role, "sm_process", {})
-            return [Sample(sqrt_s_tev, role, path) for path in paths]
-        if role == "signal":
-            return self._signal(sqrt_s_tev, *operators)
-        if self._config["scan"] == "reweight":
-            return self._reweighted_scan(sqrt_s_tev, operators)
-        return self._separate_scan(sqrt_s_tev, operators)
+    def note(self, program: Settings) -> str:
+        """The file that says where a program is."""
+        name = program["name"]
+        if program["path"]:
+            name += "-" + hashlib.sha256(bytes(program["path"])).hexdigest()[:8]
+        self.programs[name] = program
+        return f"results/madgraph/programs/{name}.txt"
 
-    @cached_property
+    def samples(
+        self,
+        plan: Plan,
+        sqrt_s_tev: float,
+        polarisations: Polarisations,
+        role: Role,
+        operators: Sequence[str],
+    ) -> list[Sample]:
+        if plan.study.isr:
+            refuse(f"{plan.key}.isr", "MadEvent is run without radiation here. Take it out.")
+        runs = _Runs(self, plan, sqrt_s_tev, polarisations)
+        if role == "training":
+            return runs.add(role, "sm_process", {})
+        if role == "signal":
+            return runs.signal(*operators)
+        if plan.madgraph.scan == "reweight":
+            return runs.reweighted_scan(operators)
+        return runs.separate_scan(operators)
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """Those of one study, at one energy and with one setting of the polarisations."""
+
+    tables: MadGraphRuns
+    plan: Plan
+    sqrt_s_tev: float
+    polarisations: Polarisations
+
+    @property
     def _operators(self) -> list[str]:
         """Those that MadGraph serves at some energy; the sample sheet serves the others."""
-        each = map(self._study.generated_operators, self._study.energies_tev)
+        each = map(self.plan.generated_operators, self.plan.energies_tev)
         return list(dict.fromkeys(operator for operators in each for operator in operators))
 
-    def _signal(self, sqrt_s_tev: float, operator: str) -> list[Sample]:
+    @property
+    def _prefix(self) -> str:
+        prefix = "" if self.plan.name == "triphoton" else f"{self.plan.name}_"
+        if any(self.polarisations):
+            prefix += "P={:+g}{:+g}_".format(*self.polarisations)
+        return prefix
+
+    def _top(self, operator: str) -> float:
+        return max(scan_points(self.plan, self.sqrt_s_tev, operator))
+
+    def signal(self, operator: str) -> list[Sample]:
         if not self._lines("signal_process") or operator not in self._operators:
             return []
-        coefficient = max(self._study.scan_points(sqrt_s_tev, operator))
-        paths = self._add_run(sqrt_s_tev, "signal", "signal_process", {operator: coefficient})
-        return [Sample(sqrt_s_tev, "signal", path, operator, coefficient) for path in paths]
+        return self.add("signal", "signal_process", {operator: self._top(operator)})
 
-    def _separate_scan(self, sqrt_s_tev: float, operators: Sequence[str]) -> list[Sample]:
-        paths = self._add_run(sqrt_s_tev, "scan", "sm_process", {})
-        samples = [Sample(sqrt_s_tev, "scan", path, None, 0.0) for path in paths]
+    def separate_scan(self, operators: Sequence[str]) -> list[Sample]:
+        samples = self.add("scan", "sm_process", {})
         for operator in operators:
-            for value in filter(None, self._study.scan_points(sqrt_s_tev, operator)):
-                paths = self._add_run(sqrt_s_tev, "scan", "process", {operator: value})
-                samples += [Sample(sqrt_s_tev, "scan", path, operator, value) for path in paths]
+            for value in filter(None, scan_points(self.plan, self.sqrt_s_tev, operator)):
+                samples += self.add("scan", "process", {operator: value})
         return samples
 
-    def _reweighted_scan(self, sqrt_s_tev: float, operators: Sequence[str]) -> list[Sample]:
+    def reweighted_scan(self, operators: Sequence[str]) -> list[Sample]:
         """Three points fix an event's parabola. A fourth checks that the user's process has one.
 
         The events are generated with every operator at the top of its scan. They then fill the
         phase space of the SM and of each operator, and no weight grows large.
         """
-        tops = {name: max(self._study.scan_points(sqrt_s_tev, name)) for name in operators}
-        fractions = (-1, 0.5, 1) if self._config["process"] else (-1, 1)
-        points: list[Point] = [{"name": "SM", "operator": None, "coefficient": 0.0}]
-        for name, top in tops.items():
-            points += [
-                {"name": f"{name}={x * top:g}", "operator": name, "coefficient": x * top}
-                for x in fractions
-            ]
-        return [
-            Sample(sqrt_s_tev, "scan", path, p["operator"], p["coefficient"], weight=p["name"])
-            for path in self._add_run(sqrt_s_tev, "scan", "process", tops, points)
-            for p in points
-        ]
+        tops = {name: self._top(name) for name in operators}
+        fractions = (-1, 0.5, 1) if self.plan.has_own_process else (-1, 1)
+        points = [{}, *({name: x * top} for name, top in tops.items() for x in fractions)]
+        return self.add("scan", "process", tops, points)
 
-    def _add_run(
-        self,
-        sqrt_s_tev: float,
-        role: str,
-        process: str,
-        coefficients: Mapping[str, float],
-        points: Sequence[Point] = (),
-    ) -> list[str]:
-        """Split a run into jobs, and return the paths of their event tables."""
+    def add(
+        self, role: Role, process: str, coefficients: Point, points: Sequence[Point] = ()
+    ) -> list[Sample]:
+        """Split a run into jobs, and return the samples in their event tables."""
         if process == "sm_process" and not self._lines(process):
             process = "process"
-        self._add_process(process)
-        label = "_".join(f"{name}={value:g}" for name, value in coefficients.items()) or "SM"
-        run = f"{sqrt_s_tev:g}tev_{role}_{'reweighted' if points else _file_name(label)}"
-        total = self._study.events(role)
-        jobs = math.ceil(total / self._config["events_per_job"])
-        run_card = self._run_card(process, sqrt_s_tev, self._photon_cuts(process, sqrt_s_tev, role))
+        config, label = self.plan.madgraph, _label(coefficients)
+        kind = "reweighted" if points else _file_name(label)
+        run = f"{self._prefix}{self.sqrt_s_tev:g}tev_{role}_{kind}"
+        total = self.plan.events(role)
+        jobs = math.ceil(total / config.events_per_job)
+        run_card = self._run_card(process, self.sqrt_s_tev, self._photon_cuts(process, role))
         switched_off = dict.fromkeys(coefficients, 0.0)
-        reweight_to = [
-            self._in_model(
-                switched_off | ({p["operator"]: p["coefficient"]} if p["operator"] else {})
-            )
-            for p in points
+        kinds = {x.rstrip("+-") for own in self.plan.channels.values() for x in own.objects}
+        named = [
+            {"name": _label(x), "operator": next(iter(x), None), "coefficient": sum(x.values())}
+            for x in points
         ]
-        names = [f"{run}_{index + 1}" for index in range(jobs)]
-        for index, name in enumerate(names):
-            self.generate[name] = {
-                "program": self.program("madgraph"),
-                "process": process,
+        samples = []
+        for index in range(jobs):
+            name = f"{run}_{index + 1}"
+            self.tables.generate[name] = {
+                "program": self.tables.program("madgraph", config.madgraph_path),
+                "process": self._add_process(process),
                 "run": {
                     "events": (total + index) // jobs,
-                    "seed": derive_seed(self._seed, "madgraph", name),
+                    "seed": derive_seed(self.plan.seed, "madgraph", name),
                     "run_card": run_card,
                     "parameters": self._parameters(),
                     "coefficients": self._in_model(coefficients),
-                    "reweight_to": reweight_to,
+                    "reweight_to": [self._in_model(switched_off | point) for point in points],
                 },
             }
-            self.detect[name] = {
-                "program": self.program("delphes"),
-                "card_path": self._resource("delphes_card_path", "delphes_card.tcl"),
-                "seed": derive_seed(self._seed, "delphes", name),
-                "points": list(points),
-                "needs": sorted({k for x in self._study.objects for k in KINDS_OF.get(x, [x])}),
+            self.tables.detect[name] = {
+                "program": self.tables.program("delphes", config.delphes_path),
+                "card_path": self._resource(config.delphes_card_path, "delphes_card.tcl"),
+                "seed": derive_seed(self.plan.seed, "delphes", name),
+                "points": named,
+                "needs": sorted({each for x in kinds for each in KINDS_OF.get(x, [x])}),
                 "source": f"MadGraph and Delphes: {'; '.join(self._lines(process))}, {label}",
             }
-        return [f"results/madgraph/events/{name}.parquet" for name in names]
+            path = f"results/madgraph/events/{name}.parquet"
+            weights = [(x, _label(x)) for x in points] or [(coefficients, None)]
+            samples += [
+                Sample(self.sqrt_s_tev, role, path, point, weight=weight, table=path)
+                for point, weight in weights
+            ]
+        return samples
 
-    def _add_process(self, process: str) -> None:
+    def _add_process(self, process: str) -> str:
+        config, name = self.plan.madgraph, self._prefix + process
         switched_on = self._operators[:1] if process == "signal_process" else []
         coefficients = self._in_model(dict.fromkeys(switched_on, 1.0))
-        reweights = process == "process" and self._config["scan"] == "reweight"
-        self.compile[process] = {
-            "program": self.program("madgraph"),
-            "model_path": self._resource("model_path", "neutral_quartic_ufo"),
-            "restriction": self._config["restriction"],
+        reweights = process == "process" and config.scan == "reweight"
+        self.tables.compile[name] = {
+            "program": self.tables.program("madgraph", config.madgraph_path),
+            "model_path": self._resource(config.model_path, "neutral_quartic_ufo"),
+            "restriction": config.restriction,
             "lines": self._lines(process),
             "trial": {
                 "events": 10,
@@ -163,32 +191,34 @@ class MadGraphRuns:
                 "reweight_to": [coefficients] if reweights else [],
             },
         }
+        if self.plan.has_own_process:
+            self.tables.own_processes.add(name)
+        return name
 
     def _lines(self, process: str) -> list[str]:
-        if not self._config["process"]:
-            if others := [key for key in ("model_path", *TRIPHOTON) if self._config[key]]:
-                raise InputError(f"config, madgraph: with {others[0]}, give `process` too.")
-            return [TRIPHOTON[process]]
-        given = self._config[process] or []
-        lines = [given] if isinstance(given, str) else list(given)
+        config = self.plan.madgraph
+        if not config.process:
+            if others := [key for key in ("model_path", *TRIPHOTON) if getattr(config, key)]:
+                refuse("madgraph", f"with {others[0]}, give `process` too.")
+            return [f"{' '.join(self.plan.study.beams or ())} > {TRIPHOTON[process]}"]
+        lines = as_list(getattr(config, process))
         for line in lines:
             require_process_line(line)
         return lines
 
-    def _resource(self, key: str, ours: str) -> str:
-        given = self._config[key]
-        return str(Path(given).expanduser() if given else self._root / "workflow/resources" / ours)
+    def _resource(self, given: str | None, ours: str) -> Path:
+        return typed_path(given) if given else self.tables.root / "workflow/resources" / ours
 
     def _parameter_of(self, operator: str) -> tuple[str, float]:
-        entry: dict[str, Any] = {}
-        for name, given in self._config["coefficients"].items():
-            if operator_name(name) == operator:
-                entry |= given or {}
-        return entry.get("parameter", operator), entry.get("unit", 1.0)
+        parameter, unit = operator, 1.0
+        for name, given in self.plan.madgraph.coefficients.items():
+            if given and operator_name(name) == operator:
+                parameter, unit = given.parameter or parameter, given.unit or unit
+        return parameter, unit
 
-    def _in_model(self, coefficients: Mapping[str, float]) -> dict[str, float]:
+    def _in_model(self, coefficients: Point) -> dict[str, float]:
         """In the model's names and units. Those of the user's model may not default to zero."""
-        operators = self._operators if self._config["model_path"] else []
+        operators = self._operators if self.plan.madgraph.model_path else []
         values = {}
         for operator, value in {**dict.fromkeys(operators, 0.0), **coefficients}.items():
             parameter, unit = self._parameter_of(operator)
@@ -196,42 +226,46 @@ class MadGraphRuns:
         return values
 
     def _parameters(self) -> dict[str, float]:
-        given = _without_nulls(self._config["parameters"])
+        given = _without_nulls(self.plan.madgraph.parameters)
         scanned = {self._parameter_of(name)[0].lower() for name in self._operators}
         if both := scanned & set(given):
-            raise InputError(
-                f"config, madgraph.parameters: {both.pop()} is scanned, so it cannot be fixed too."
-            )
+            refuse("madgraph.parameters", f"{both.pop()} is scanned, so it cannot be fixed too.")
         return given
 
-    def _photon_cuts(self, process: str, sqrt_s_tev: float, role: str) -> dict[str, float]:
+    def _photon_cuts(self, process: str, role: Role) -> dict[str, float]:
         """MadGraph cuts on all photons, so the study's cuts serve only if it selects them all."""
-        selected = self._study.objects.count("photon")
+        selected = min(x.objects.count("photon") for x in self.plan.channels.values())
         for line in self._lines(process):
             final_state = re.split(r"[/$,]", line.split(",")[0].rpartition(" > ")[2])[0]
             if final_state.lower().split().count("a") != selected:
                 return {}
-        cuts = self._study.generator_cuts(sqrt_s_tev, role)
-        return {"pta": cuts["min_pt_gev"], "etaa": cuts["max_abs_eta"], "draa": cuts["min_delta_r"]}
+        cuts = self.plan.photon_cuts(self.sqrt_s_tev, role)
+        return {"pta": cuts.min_pt_gev, "etaa": cuts.max_abs_eta, "draa": cuts.min_delta_r}
 
-    def _run_card(self, process: str, sqrt_s_tev: float, cuts: dict[str, float]) -> dict[str, Any]:
+    def _run_card(self, process: str, sqrt_s_tev: float, cuts: dict[str, float]) -> Settings:
         ours = {"ebeam1": 500 * sqrt_s_tev, "ebeam2": 500 * sqrt_s_tev, "event_norm": "average"}
-        given = _without_nulls(self._config["run_card"])
+        if any(map(any, self.plan.study.polarisations)):
+            ours |= {f"polbeam{i}": 100 * x for i, x in enumerate(self.polarisations, 1)}
+        given = _without_nulls(self.plan.madgraph.run_card)
         if fixed := set(given) & {*ours, "nevents", "iseed", "python_seed"}:
-            raise InputError(
-                f"config, madgraph.run_card: {fixed.pop()} follows from the study's energies, "
-                "events and seed. Take it out."
+            refuse(
+                "madgraph.run_card",
+                f"{fixed.pop()} follows from the study's energies, polarisations, events and seed. "
+                "Take it out.",
             )
         edit_run_card("", given)  # refuses bad text before any job starts
-        lepton_beams = re.match(r"\s*((e|mu)[+-]\s+){2}>", self._lines(process)[0])
-        beams = {"lpp1": 0, "lpp2": 0} if lepton_beams else {}
+        beams = {"lpp1": 0, "lpp2": 0} if self.plan.has_lepton_beams else {}
         return {**beams, "use_syst": False, **cuts, **given, **ours}
 
 
-def _without_nulls(settings: Mapping[str, Any]) -> dict[str, Any]:
+def _without_nulls(settings: Mapping[str, Any]) -> Settings:
     """MadGraph's names ignore letter case, so the user's `aewm1` replaces the default `aEWM1`."""
     lowered = {name.lower(): value for name, value in settings.items()}
     return {name: value for name, value in lowered.items() if value is not None}
+
+
+def _label(point: Point) -> str:
+    return "_".join(f"{name}={value:g}" for name, value in point.items()) or "SM"
 
 
 def _file_name(label: str) -> str:

@@ -1,22 +1,52 @@
 """The search's part of the config: checked, and cut into the settings of each job."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
+from offaxis.config import search as sections
+from offaxis.config.validation import (
+    Tree,
+    merge,
+    require_folder_name,
+    subtree,
+    suggestion,
+    validate,
+    without_nulls,
+)
 from offaxis.errors import InputError
-from offaxis.pipeline.configuration import suggestion
+from offaxis.limits.methods.catalogue import choose_score
+from offaxis.scores.interface import model_class, score_names
 from offaxis.seeds import derive_seed
 
-MASS_KEYS = ("mass_gev", "power_law", "above_threshold")
-REFERENCE_EVENTS = 400_000
 MAX_TRACKS = 12
 OFF: dict[str, Any] = {"datasets": {}, "tags": {"states": {}}, "compression": {}}
 
 
+def _checked(tree: Tree) -> dict[str, Any]:
+    own = {key: value for key, value in tree.items() if key not in ("datasets", "scores")}
+    checked = asdict(validate(sections.Search, own, "search", ["datasets", "scores"]))
+    checked["datasets"], checked["scores"] = {}, {}
+    _require_names("scores", list(subtree(tree, "scores")), dict.fromkeys(score_names()))
+    for name in subtree(tree, "scores"):
+        settings = subtree(tree, "scores", name)
+        checked["scores"][name] = choose_score(name, settings, f"search.scores.{name}").settings
+    for name, dataset in subtree(tree, "datasets").items():
+        require_folder_name(name, "search.datasets")
+        place = f"search.datasets.{name}"
+        if isinstance(dataset, dict) and "typical" in dataset:
+            detector = merge(tree["detector"], subtree(dataset, "data_detector"))
+            toy = validate(sections.ToyDataset, dataset | {"data_detector": detector}, place)
+            checked["datasets"][name] = asdict(toy)
+        else:
+            checked["datasets"][name] = asdict(validate(sections.FileDataset, dataset, place))
+    return without_nulls(checked)
+
+
 class Search:
-    def __init__(self, config: Mapping[str, Any], convert: Callable[..., str]) -> None:
+    def __init__(self, tree: Tree, seed: int, convert: Callable[..., str]) -> None:
         """`convert` registers a user's file and returns the path of its event table."""
-        self.seed, self.config = config["seed"], _without_nulls(config["search"] or OFF)
+        self.seed, self.config = seed, _checked(without_nulls(tree)) if tree else OFF
         self.datasets: dict[str, Any] = self.config["datasets"]
         self.toys = [name for name, dataset in self.datasets.items() if "data" not in dataset]
         self.tags = {**self.config["tags"], "states": _sorted(self.config["tags"]["states"])}
@@ -24,14 +54,11 @@ class Search:
         if self.datasets and not self.config["scores"]:
             raise InputError("config, search.scores: every score is null. Keep at least one.")
         for name, dataset in self.datasets.items():
-            _require_names(
-                f"datasets.{name}.blind_to",
-                dataset.get("blind_to", ()),
-                self.config["known_states"],
-            )
+            known = self.config["known_states"]
+            _require_names(f"datasets.{name}.blind_to", dataset["blind_to"], known)
             if name in self.toys:
                 self._check_toy(name)
-                roles = ["data", "reference"][: 1 + (dataset.get("reference_events") != 0)]
+                roles = ["data", "reference"] if dataset["reference_events"] else ["data"]
                 self.tables[name] = {r: f"results/search/{name}/events/{r}.parquet" for r in roles}
             else:
                 options = {key: dataset.get(key) for key in ("particle", "columns", "tree")}
@@ -56,7 +83,7 @@ class Search:
         """The data has the dataset's signals and its changes to the detector; the reference not."""
         dataset, is_data = self.datasets[name], role == "data"
         signals = _sorted(dataset.get("signals", {})) if is_data else {}
-        events = dataset["events"] if is_data else dataset.get("reference_events", REFERENCE_EVENTS)
+        events = dataset["events"] if is_data else dataset["reference_events"]
         changes = dataset.get("data_detector", {}) if is_data else {}
         return {
             "seed": derive_seed(self.seed, "search", name, role),
@@ -96,13 +123,11 @@ class Search:
         return {
             "tags": self.tags,
             "false_positive_rate": self.config["false_positive_rate"],
-            "modules": [f"offaxis.scores.{name}" for name in sorted(self.config["scores"])],
+            "models": [model_class(name) for name in sorted(self.config["scores"])],
         }
 
     def _check_toy(self, name: str) -> None:
         dataset, place = self.datasets[name], f"config, search.datasets.{name}"
-        if not dataset.get("typical") or "events" not in dataset:
-            raise InputError(f"{place}: give `data`, a file; or for a toy `events` and `typical`.")
         if both := sorted(dataset["typical"].keys() & set(self.signals(name))):
             raise InputError(f"{place}: {both[0]} is both typical and a signal. Keep one.")
         for decay in self.toy(name, "data")["cocktail"]["decays"]:
@@ -128,10 +153,6 @@ class Search:
                 raise InputError(
                     f"config, search.decays.{name}: it decays to itself. End the chain."
                 )
-            if sum(key in decays[name] for key in MASS_KEYS) != 1:
-                raise InputError(
-                    f"config, search.decays.{name}: give exactly one of {', '.join(MASS_KEYS)}."
-                )
             children = self._decays(
                 decays[name].get("to", ()), f"decays.{name}.to", [*parents, name]
             )
@@ -149,9 +170,3 @@ def _require_names(place: str, names: Sequence[str], known: Mapping[str, Any]) -
 def _sorted(mapping: Mapping[str, Any]) -> dict[str, Any]:
     """The order of keys in a config must not change a result."""
     return dict(sorted(mapping.items()))
-
-
-def _without_nulls(node: Any) -> Any:
-    if not isinstance(node, Mapping):
-        return node
-    return {key: _without_nulls(value) for key, value in node.items() if value is not None}

@@ -6,65 +6,85 @@ nothing rests on `.snakemake/`, and a dry run with another config leaves no trac
 """
 
 import os
+import shutil
 import time
-from functools import cache
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from snakemake.io import ancient
+from snakemake.iocontainers import Wildcards
 
+from offaxis.errors import exit_on_input_error
 from offaxis.pipeline.fingerprint import fingerprint
+from offaxis.pipeline.locations import WORKFLOW_ROOT
+from offaxis.pipeline.stamps import STAMPS, Stamp, read_stamp
 
-STAMPS = Path("results/.stamps")
+RESULTS = Path("results")
 CLOCK = STAMPS / "clock"
+OUTDATED = RESULTS / "outdated"
+READ_BY_PEOPLE = ("", ".csv", ".md", ".tex", ".png", ".pdf", ".json", ".html")
+COARSEST_DATE_NS = 2_000_000_000  # of a file system
 
 
-def track_changes(workflow: Any) -> None:
-    """Call once, after the last rule."""
-    # Jobs must import the library that is fingerprinted, even where another copy is installed.
-    search_path = [str(Path(workflow.basedir) / "workflow"), os.getenv("PYTHONPATH")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
-    if workflow.is_main_process:
-        STAMPS.mkdir(parents=True, exist_ok=True)
-        CLOCK.write_text(str(time.time_ns()))
-    for rule in workflow.rules:
-        if rule.script:
-            _track(rule)
-        elif rule.shellcmd:
-            rule.set_params(command={"text": rule.shellcmd})
+@dataclass(frozen=True)
+class Stage:
+    """A rule's script and its settings. The rule takes `clock` as input and `stamp` as a param."""
+
+    script: str
+    settings_of: Callable[[Wildcards], object] = lambda wildcards: None
+    _stamps: dict[str, Stamp] = field(default_factory=dict)
+
+    def settings(self, wildcards: Wildcards) -> object:
+        with exit_on_input_error():
+            return self.settings_of(wildcards)
+
+    def stamp(self, wildcards: Wildcards) -> Stamp:
+        name = quote("-".join([Path(self.script).stem, *wildcards]), safe="")
+        if name not in self._stamps:
+            script = WORKFLOW_ROOT / "workflow/scripts" / self.script
+            digest = fingerprint(script, self.settings(wildcards))
+            self._stamps[name] = Stamp(STAMPS / name, digest, self.script)
+        return self._stamps[name]
+
+    def clock(self, wildcards: Wildcards) -> str:
+        return ancient(str(CLOCK)) if self.stamp(wildcards).is_current else str(CLOCK)
 
 
-def _track(rule: Any) -> None:
-    script = Path(str(rule.basedir)) / rule.script
-    inputs, settings = list(rule.input), rule.params.get("settings", {})
-    if len(rule.params) > ("settings" in dict(rule.params.items())):
-        raise ValueError(f"rule {rule.name}: give a script its params as one dict, `settings`.")
+def wind_clock() -> None:
+    """Make the clock the newest file. Results dated ahead of it are moved back, in their order."""
+    STAMPS.mkdir(parents=True, exist_ok=True)
+    CLOCK.write_text(str(time.time_ns()))
+    now_ns = CLOCK.stat().st_mtime_ns
+    paths = [Path(folder, x) for folder, inner, files in os.walk(RESULTS) for x in [*inner, *files]]
+    dates_ns = {path: path.lstat().st_mtime_ns for path in paths if not path.is_symlink()}
+    del dates_ns[CLOCK], dates_ns[STAMPS]
+    if max(dates_ns.values(), default=0) >= now_ns:
+        start_ns = now_ns - COARSEST_DATE_NS
+        recent = sorted({date for date in dates_ns.values() if date > start_ns})
+        moved_ns = {date: start_ns + 1000 * (rank + 1) for rank, date in enumerate(recent)}
+        for path, date in dates_ns.items():
+            if date in moved_ns:
+                os.utime(path, ns=(moved_ns[date], moved_ns[date]))
 
-    def settings_of(wildcards: Any) -> Any:
-        return settings(wildcards) if callable(settings) else settings
 
-    @cache
-    def stamp_of(wildcards: Any) -> dict[str, str]:
-        given = [item(wildcards) if callable(item) else item for item in inputs]
-        files = [file for item in given for file in ([item] if isinstance(item, str) else item)]
-        return {
-            "path": str(STAMPS / quote("-".join([rule.name, *wildcards]), safe="")),
-            "fingerprint": fingerprint(
-                script, settings_of(wildcards), list(map(str, [*files, *rule.output]))
-            ),
-        }
+def set_aside_outdated(wanted: Collection[Path], remade: Collection[Path]) -> list[Path]:
+    """Move tables and figures that would lie beside newer ones, and that this run leaves out."""
+    written = {path for stamp in STAMPS.iterdir() for path in read_stamp(stamp)[1]}
+    replaced = {_result_folder(path) for path in set(remade) & written} | {RESULTS}
+    moved = []
+    for path in sorted(written - set(wanted)):
+        is_result = path.suffix in READ_BY_PEOPLE and "work" not in path.parts
+        if is_result and _result_folder(path) in replaced and path.exists():
+            target = OUTDATED / path.relative_to(RESULTS)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.is_dir():
+                shutil.rmtree(target)
+            moved.append(path.replace(target))
+    return moved
 
-    def clock(wildcards: Any) -> Any:
-        stamp = stamp_of(wildcards)
-        recorded = Path(stamp["path"])
-        current = recorded.is_file() and recorded.read_text() == stamp["fingerprint"]
-        return ancient(str(CLOCK)) if current else str(CLOCK)
 
-    rule.set_input(clock=clock)
-    # Snakemake does not compare a param that takes `input`, which leaves all to the stamp.
-    rule.params.clear()
-    rule.set_params(
-        settings=lambda wildcards, input: settings_of(wildcards),
-        stamp=lambda wildcards, input: stamp_of(wildcards),
-    )
+def _result_folder(path: Path) -> Path:
+    """That of the study or dataset."""
+    return Path(*path.parts[:-1][: 3 if path.parts[1] == "search" else 2])

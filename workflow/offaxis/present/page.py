@@ -4,24 +4,22 @@ import base64
 import csv
 import gzip
 import platform
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import docutils.core
 import jinja2
 import yaml
 from markupsafe import Markup
 
-from offaxis.present.findings import as_typed, find_all
+from offaxis.present.findings import find_all
 from offaxis.version import VERSION
 
-STUDIES = {"triphoton": "Limits on couplings", "search": "Search"}
-# Shown among the findings.
-LEADING = ("results/triphoton/figures/limits.png", "results/triphoton/ranking.csv")
+LEADING = ("limits.png", "ranking.csv")  # shown among the findings
 SHOWN_ROWS = 30
 PLAIN_BYTES = 200_000  # a larger CSV is embedded gzipped
 EMBEDDED_BYTES = 10_000_000  # and one larger than this stays on disk
@@ -50,7 +48,7 @@ class Item:
 
 
 def render(
-    results: Sequence[Path], config: Mapping[str, Any], template: Path, captions: Path
+    results: Sequence[Path], config: Mapping[str, object], template: Path, captions: Path
 ) -> str:
     """`results` are paths like results/STUDY/[NAME/][figures/]FILE."""
     figures = [path for path in results if path.suffix == ".png"]
@@ -65,7 +63,7 @@ def render(
     shown = {*figures, *tables, *(p.with_suffix(x) for p in figures for x in (".csv", ".pdf"))}
     return environment.from_string(template.read_text(encoding="utf-8")).render(
         findings=find_all(results),
-        leading=[item for item in items if item.path.as_posix() in LEADING],
+        leading=[item for item in items if item.path.name in LEADING],
         sections=sections,
         other_files=[path for path in results if path not in shown],
         seed=config["seed"],
@@ -75,17 +73,17 @@ def render(
 
 
 def _section(path: Path) -> str:
-    study, *folders = path.parts[1:-1] or ("",)
-    names = folders[:-1] if path.suffix == ".png" and folders[-1:] == ["figures"] else folders
-    return ": ".join([STUDIES.get(study, study), *names])
+    return f"Search: {path.parts[2]}" if path.parts[1] == "search" else f"Limits: {path.parts[1]}"
 
 
 def _item(path: Path, captions: Path) -> Item:
-    caption = (captions / f"{path.parts[1]}_{path.stem}.rst").read_text(encoding="utf-8")
+    job = "search" if path.parts[1] == "search" else "limits"
+    caption = (captions / f"{job}_{path.stem}.rst").read_text(encoding="utf-8")
+    where = [part for part in path.parts[3 if job == "search" else 2 : -1] if part != "figures"]
     numbers = path.with_suffix(".csv")
     return Item(
         path=path,
-        title=path.stem.replace("_", " "),
+        title=", ".join([path.stem.replace("_", " "), *where]),
         caption=Markup(docutils.core.publish_parts(caption, writer="html5")["body"]),
         image=_data_url("image/png", path.read_bytes()) if path.suffix == ".png" else None,
         table=_table(numbers) if numbers.exists() else None,
@@ -96,7 +94,7 @@ def _table(path: Path) -> Table:
     with path.open(newline="", encoding="utf-8") as file:
         reader = csv.reader(file)
         header = next(reader, [])
-        rows = [list(map(as_typed, row)) for row in islice(reader, SHOWN_ROWS)]
+        rows = [list(map(_as_typed, row)) for row in islice(reader, SHOWN_ROWS)]
         size = len(rows) + sum(1 for _ in reader)
     link, name = None, path.name
     if path.stat().st_size <= PLAIN_BYTES:
@@ -105,6 +103,11 @@ def _table(path: Path) -> Table:
         link = _data_url("application/gzip", gzip.compress(path.read_bytes(), 6, mtime=0))
         name += ".gz"
     return Table(path, header, rows, size, link, name)
+
+
+def _as_typed(cell: str) -> str:
+    """Without the quote that keeps a spreadsheet from running the text."""
+    return re.sub(r"^'(?=[=+\-@])", "", cell)
 
 
 def _data_url(media_type: str, content: bytes) -> str:

@@ -1,14 +1,16 @@
 """The reconstruction error of a small autoencoder."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from annotated_types import Ge, Interval
 
 from offaxis.arrays import Array
 from offaxis.scores import network
 from offaxis.scores.scaling import mean_and_std, resample
 
+LABEL = "Autoencoder"
 ACTIVATIONS = ("tanh", "linear", "tanh", "linear")
 MAX_TRAINING_EVENTS = 200_000
 
@@ -25,10 +27,10 @@ class Model:
         features: Array,
         weights: Array,
         seed: int,
-        latent: int = 4,
-        hidden: int = 16,
-        rate: float = 0.02,
-        start_seed: int | None = None,
+        latent: Annotated[int, Interval(ge=1, le=512)] = 4,
+        hidden: Annotated[int, Interval(ge=1, le=1024)] = 16,
+        rate: Annotated[float, Interval(gt=0, le=0.1)] = 0.02,
+        start_seed: Annotated[int, Ge(0)] | None = None,
     ) -> Self:
         mean, std = mean_and_std(features, weights)
         rng = np.random.default_rng(seed)

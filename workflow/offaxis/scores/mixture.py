@@ -2,14 +2,16 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from annotated_types import Interval
 
 from offaxis.arrays import Array
 from offaxis.scores.network import ROWS_IN_CACHE
 from offaxis.scores.scaling import mean_and_std, resample
 
+LABEL = "Mixture"
 MAX_TRAINING_EVENTS = 10_000
 EVENTS_PER_COMPONENT_AND_FEATURE = 10
 VARIANCE_FLOOR = 1e-4  # of a standardised feature: degenerate directions stay finite
@@ -24,7 +26,13 @@ class Model:
     log_heights: Array
 
     @classmethod
-    def fit(cls, features: Array, weights: Array, seed: int, components: int = 8) -> Self:
+    def fit(
+        cls,
+        features: Array,
+        weights: Array,
+        seed: int,
+        components: Annotated[int, Interval(ge=1, le=512)] = 8,
+    ) -> Self:
         from sklearn.exceptions import ConvergenceWarning  # slow, and scoring does without
         from sklearn.mixture import GaussianMixture
 

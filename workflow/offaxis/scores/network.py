@@ -1,7 +1,7 @@
 """Dense networks: trained with Keras, then applied with NumPy, which needs no slow import."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,7 @@ ACTIVATIONS = {
     "tanh": lambda x: np.tanh(x, out=x),
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
 }
+Loss = str | Callable[[Array, Array], Array]  # a name in Keras, or f(targets, outputs)
 BATCH_SIZE = 1024
 ROWS_IN_CACHE = 4096
 
@@ -25,18 +26,19 @@ def import_keras() -> Any:
     # One thread: faster for networks this small, and the same result on any number of cores.
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     os.environ.setdefault("NPROC", "1")
+    import jax  # noqa: F401  (named here so that its version is tracked)
     import keras
 
     return keras
 
 
 @cache
-def _compiled(widths: tuple[int, ...], activations: tuple[str, ...], steps: int) -> Any:
+def _compiled(widths: tuple[int, ...], activations: tuple[str, ...], loss: Loss) -> Any:
     """Compiling costs more than training, so networks of one shape share a compiled model."""
     keras = import_keras()
     layers = [keras.layers.Dense(*layer) for layer in zip(widths[1:], activations, strict=True)]
     model = keras.Sequential([keras.Input(widths[:1]), *layers])
-    model.compile(keras.optimizers.Adam(), "mse", steps_per_execution=steps)
+    model.compile(keras.optimizers.Adam(), loss, steps_per_execution=16)
     model.optimizer.build(model.trainable_variables)
     return model
 
@@ -50,14 +52,15 @@ def train(
     steps: int = 1024,
     rate: float = 0.02,
     start_seed: int | None = None,
+    loss: Loss = "mse",
 ) -> list[Array]:
-    """Minimise the mean squared error with a falling rate; return kernels and biases in turn.
+    """Minimise the loss with a falling rate; return kernels and biases in turn.
 
     With `start_seed`, the initial weights follow from it, and only the batches from `seed`.
     """
     rng = np.random.default_rng(seed)
     widths = (inputs.shape[1], *hidden, targets.shape[1])
-    model = _compiled(widths, tuple(activations), 16)
+    model = _compiled(widths, tuple(activations), loss)
     start, start_rng = [], rng if start_seed is None else np.random.default_rng(start_seed)
     for fan_in, fan_out in pairwise(widths):
         bound = np.sqrt(6 / (fan_in + fan_out))

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from annotated_types import Ge
 
 from offaxis.arrays import Array
 from offaxis.scores.scaling import mean_and_std
 
+LABEL = "PCA"
 ROWS_AT_ONCE = 100_000
 
 
@@ -26,7 +28,7 @@ class Model:
         features: Array,
         weights: Array,
         seed: int,
-        components: int = 4,
+        components: Annotated[int, Ge(1)] = 4,
         px_columns: Sequence[int] = (),
     ) -> Self:
         """Diagonalise the weighted covariance, which scikit-learn's PCA cannot do.

@@ -4,30 +4,39 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval, MinLen
 
 from offaxis.arrays import Array
+from offaxis.config.section import DeltaR, Eta, NotNegative, Positive, Section
 from offaxis.events.kinematics import NEUTRINOS, delta_r_squared, to_cartesian, to_collider
 from offaxis.events.table import KINDS, PHOTON, Events
 
 Bands = Sequence[Sequence[float]]
+Resolutions = Annotated[Sequence[tuple[Eta, NotNegative]], MinLen(1)]
+Efficiencies = Annotated[Sequence[tuple[Eta, Annotated[float, Interval(ge=0, le=1)]]], MinLen(1)]
+Towers = Annotated[Sequence[tuple[Eta, Positive, Positive]], MinLen(1)]
 
 
 @dataclass(frozen=True)
-class Detector:
+class Detector(Section):
     """Each band starts with the |eta| at which it ends. Nothing is seen past the last one."""
 
-    constant_term: float
-    stochastic_term: Bands  # (|eta|, a in sqrt(GeV))
-    efficiency: Bands  # (|eta|, probability)
-    towers: Bands  # (|eta|, width in eta, width in phi in degrees)
-    min_energy_gev: float
-    isolation_delta_r: float
-    isolation_max_ratio: float
-    electron_efficiency: Bands = ((2.0, 0.95), (2.5, 0.85))  # the calorimeter measures them
-    muon_efficiency: Bands = ((2.0, 0.99), (2.5, 0.95))
-    muon_resolution: Sequence[float] = (0.006, 1e-5)  # sigma / pT = a (+) b pT, with pT in GeV
+    constant_term: Annotated[float, Interval(ge=0, le=0.2)]
+    stochastic_term: Resolutions  # (|eta|, a in sqrt(GeV))
+    efficiency: Efficiencies  # (|eta|, probability)
+    towers: Towers  # (|eta|, width in eta, width in phi in degrees)
+    min_energy_gev: Positive
+    isolation_delta_r: DeltaR
+    isolation_max_ratio: NotNegative
+    electron_efficiency: Efficiencies = ((2.0, 0.95), (2.5, 0.85))  # the calorimeter measures them
+    muon_efficiency: Efficiencies = ((2.0, 0.99), (2.5, 0.95))
+    muon_resolution: tuple[NotNegative, NotNegative] = (
+        0.006,
+        1e-5,
+    )  # sigma / pT = a (+) b pT, with pT in GeV
 
     def measure(
         self, pt_gev: Array, eta: Array, phi: Array, rng: np.random.Generator, code: int = PHOTON

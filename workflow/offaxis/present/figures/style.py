@@ -1,5 +1,6 @@
 """The look of every figure, and the three files that each one is saved as."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,17 @@ def panels(
     """A figure and its (rows, columns) array of axes, each of the given size."""
     figure = Figure((size_inch[0] * columns, size_inch[1] * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def wrapped_panels(
+    count: int, size_inch: tuple[float, float], least_columns: int
+) -> tuple[Figure, list[Any]]:
+    """So many panels, row after row. Many of them fill a square."""
+    columns = min(count, max(least_columns, math.isqrt(count)))
+    figure, grid = panels(math.ceil(count / columns), columns, size_inch)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, list(grid.flat[:count])
 
 
 def grid_of(

@@ -164,3 +164,12 @@ class Generator:
             )
         signal = self.signal_emphasis * (mixed + equal) / (mixed + equal).sum()
         return Grid.adapted(np.concatenate(cells), (sm / sm.sum()) ** 2 + signal**2)
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One job's share of a sample."""
+
+    generator: Generator
+    events: int
+    seed: int

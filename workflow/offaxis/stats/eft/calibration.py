@@ -25,6 +25,7 @@ REACH_SIGMA = 6
 STEP_SIGMA = 0.35
 MOST_POINTS = 121
 T_STEP, T_BINS = 0.02, 750
+REDRAWS = 20
 
 
 def toy_grid(likelihood: Likelihood, counts: Array, grid: Array) -> Array:
@@ -87,9 +88,27 @@ class Calibration:
 
     def ranges(self, counts: Array) -> tuple[float, list[Range]]:
         """The best-fit coefficient and the allowed ranges for observed counts."""
+        return self._ranges(self.likelihood, counts, self._critical_values[0])
+
+    def observed_errors(self, counts: Array, seed: int) -> Array:
+        """On the outermost ends: from the toys, and from yields redrawn within their errors."""
+        rng, (safe, plain) = np.random.default_rng(seed), self._critical_values
+
+        def ends(likelihood: Likelihood, critical: Array) -> Array:
+            ranges = self._ranges(likelihood, counts, critical)[1]
+            return np.clip([ranges[0][0], ranges[-1][1]], self.grid[0], self.grid[-1])
+
+        redrawn = (self.likelihood.with_yields(lambda x: x.redrawn(rng)) for _ in range(REDRAWS))
+        from_simulation = np.std([ends(other, safe) for other in redrawn], axis=0, ddof=1)
+        from_toys = (ends(self.likelihood, safe) - ends(self.likelihood, plain)) / SAFETY
+        return np.hypot(from_simulation, from_toys)
+
+    def _ranges(
+        self, likelihood: Likelihood, counts: Array, critical: Array
+    ) -> tuple[float, list[Range]]:
         fine = np.interp(np.arange(0, len(self.grid) - 0.9, 0.25), range(len(self.grid)), self.grid)
-        deviance = self.likelihood.deviance(counts, fine)
-        excess = deviance - deviance.min() - np.interp(fine, self.grid, self._critical_values[0])
+        deviance = likelihood.deviance(counts, fine)
+        excess = deviance - deviance.min() - np.interp(fine, self.grid, critical)
         ranges = allowed_ranges(fine, excess)
         joined = ranges[:1]
         for lower, upper in ranges[1:]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.parabola import powers
-from offaxis.stats.eft.significance import significance_gradient, squared_significance
-from offaxis.stats.eft.yields import LEFT_OUT, Yields
+from offaxis.stats.eft.monomials import powers
+from offaxis.stats.eft.significance import squared_significance, squared_significance_variance
+from offaxis.stats.eft.yields import LEFT_OUT, Yields, cross_sections
 
 FEWEST_EFFECTIVE_EVENTS = 20
 TIE = 1e-3
@@ -28,27 +28,19 @@ class CutScan:
         return int(self.first_bin[self.significance >= (1 - TIE) * self.significance.max()][-1])
 
 
-def scan_cuts(
-    yields: Yields,
-    coefficient: float,
-    luminosity_per_fb: float,
-    noise: np.random.Generator | None = None,
-) -> CutScan:
-    """Every cut that leaves enough simulation. `noise` redraws the yields within their errors."""
-    terms = yields.terms_fb
-    if noise:
-        variances, axes = np.linalg.eigh(yields.covariance * np.outer(*[powers(coefficient)] * 2))
-        steps = np.sqrt(np.maximum(variances, 0)) * noise.standard_normal(variances.shape)
-        terms = terms + np.einsum("bij,bj->bi", axes, steps) / powers(coefficient)
-    above, covariance = (np.cumsum(x[::-1], axis=0)[::-1] for x in (terms, yields.covariance))
+def scan_cuts(yields: Yields, coefficient: float, luminosity_per_fb: float) -> CutScan:
+    """Every cut that leaves enough simulation, for the yields of one operator."""
+    values = powers([coefficient])
+    above = luminosity_per_fb * np.cumsum(yields.total_fb[::-1], axis=0)[::-1]
+    covariance = luminosity_per_fb**2 * np.cumsum(yields.total_covariance[::-1], axis=0)[::-1]
     usable = above[:, 0] > np.sqrt(FEWEST_EFFECTIVE_EVENTS * covariance[:, 0, 0])
-    usable &= above @ powers(coefficient) > 0
+    usable &= above @ values[0] > 0
     usable[0] = True
-    background, signal = above[usable, 0], above[usable, 1:] @ powers(coefficient)[1:]
-    significance = np.sqrt(luminosity_per_fb * squared_significance(signal, background))
-    slope = significance_gradient(signal + background, background, coefficient)
-    variance = np.einsum("bi,bij,bj->b", slope, covariance[usable], slope)
-    error = luminosity_per_fb * np.sqrt(np.abs(variance)) / np.maximum(2 * significance, 1e-12)
+    background, total = above[usable, 0], cross_sections(above[usable], values)
+    signal = total[0] - background
+    significance = np.sqrt(squared_significance(signal, background))
+    (variance,) = squared_significance_variance(total, background, values, covariance[usable])
+    error = np.sqrt(variance) / np.maximum(2 * significance, 1e-12)
     return CutScan(np.flatnonzero(usable), signal / background, significance, error)
 
 

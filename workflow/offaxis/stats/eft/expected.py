@@ -7,10 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.intervals import Range, central_range, covering_grid
+from offaxis.stats.eft.intervals import (
+    Range,
+    allowed_ranges,
+    central_range,
+    covering_grid,
+    split_ranges,
+)
 from offaxis.stats.eft.likelihood import Likelihood
-from offaxis.stats.eft.significance import significance_gradient
-from offaxis.stats.eft.yields import Yields
+from offaxis.stats.eft.monomials import powers
+from offaxis.stats.eft.significance import squared_significance, squared_significance_variance
+from offaxis.stats.eft.yields import cross_sections
 
 ERROR_SIGMAS = 3
 RUNG, MOST_RUNGS = 2.0, 10
@@ -18,22 +25,50 @@ RUNG, MOST_RUNGS = 2.0, 10
 
 @dataclass(frozen=True)
 class Curve:
-    """S over the coefficient, up to the highest `level` that will be asked of it."""
+    """S over one coefficient, up to the highest `level` that will be asked of it."""
 
     likelihood: Likelihood
     level: float
-    replicas: Sequence[Yields] = ()  # the same analysis, trained again
+    replicas: Sequence[Array] = ()  # the (bins, 3) events of the same analysis, trained again
     _errors: dict[float, Array] = field(default_factory=dict, init=False)
+    _ranges: dict[float, list[Range]] = field(default_factory=dict, init=False)
     _dilutions: dict[int, Array] = field(default_factory=dict, init=False)
+
+    def interval(self, level: float) -> Range:
+        """The limits on f: the values nearest zero at which S reaches `level`, where
+
+            S^2 = 2 sum over bins [(N_bg + N_s) ln(1 + N_s / N_bg) - N_s],
+            N_bg = L sigma_SM,    N_s = L (f sigma_int + f^2 sigma_NP)
+
+        (arXiv:2304.01505, for one bin). With systematics, N_bg is profiled over them.
+
+        >>> from offaxis.stats.eft.likelihood import Channel, Yields
+        >>> yields = Yields(["f"], ["main"], np.array([[[100.0, 0, 1]]]), np.zeros((1, 1, 3, 3)))
+        >>> _, upper = Curve(Likelihood([Channel("one", yields, 1)]), 2).interval(2)
+        >>> round(upper**2, 1)  # signal events on top of 100
+        20.7
+        """
+        return split_ranges(self.ranges(level))[0]
+
+    def ranges(self, level: float) -> list[Range]:
+        """All that S < `level` allows. The ends from the grid are refined with one more step."""
+        if level not in self._ranges:
+            rough = np.ravel(allowed_ranges(self.grid, self.significance - level))
+            ends = rough[np.isfinite(rough)]
+            at_ends = np.sqrt(self.likelihood.squared_significance(ends)) if len(ends) else ends
+            grid, order = np.unique(np.append(self.grid, ends), return_index=True)
+            excess = np.append(self.significance, at_ends)[order] - level
+            self._ranges[level] = allowed_ranges(grid, excess)
+        return self._ranges[level]
 
     @cached_property
     def grid(self) -> Array:
         likelihood = self.likelihood
         # A curve is cheap for one bin, and there it may graze the level: use finer steps.
-        ratio = 1.01 if len(likelihood.tau) == 1 else 1.08
-        reach = self.level * (2 if likelihood.systematics else 1.2)
+        ratio = 1.01 if len(likelihood.sm) <= len(likelihood.channels) else 1.08
+        reach = self.level * (2 if likelihood.has_systematics else 1.2)
         for _ in range(8):
-            grid = covering_grid(likelihood.yields, likelihood.luminosity_per_fb, reach, ratio)
+            grid = covering_grid(likelihood.terms, reach, ratio)
             if likelihood.squared_significance(grid[[0, -1]]).min() > self.level**2:
                 break
             reach *= 3
@@ -41,10 +76,19 @@ class Curve:
 
     @cached_property
     def significance(self) -> Array:
+        if not self.likelihood.has_systematics:
+            return np.sqrt(self._statistical)
         return np.sqrt(self.likelihood.squared_significance(self.grid))
 
-    def interval(self, level: float) -> Range:
-        return central_range(self.grid, self.significance, level)
+    @cached_property
+    def _statistical(self) -> Array:
+        """S^2 without systematics, which is proportional to the luminosity."""
+        return self._summed_over_bins(self.likelihood.terms)
+
+    def _summed_over_bins(self, terms: Array) -> Array:
+        background = terms[:, 0]
+        signal = cross_sections(terms, powers(self.grid)) - background
+        return squared_significance(signal, background).sum(axis=1)
 
     def errors(self, level: float) -> Array:
         """The errors on (lower, upper), from the scan sample and from training.
@@ -67,17 +111,14 @@ class Curve:
 
     @cached_property
     def _significance_error(self) -> Array:
-        yields, luminosity = self.likelihood.yields, self.likelihood.luminosity_per_fb
-        statistical = np.sqrt(self._statistical) + 1e-12
-        gradient = significance_gradient(yields.at(self.grid), yields.terms_fb[:, 0], self.grid)
-        gradient = gradient.transpose(1, 0, 2)
-        variance = np.abs(np.einsum("bgi,bgi->g", gradient @ yields.covariance, gradient))
-        error = luminosity * np.sqrt(variance) / (2 * statistical)
+        likelihood, statistical = self.likelihood, np.sqrt(self._statistical) + 1e-12
+        variance = squared_significance_variance(
+            likelihood.expected(self.grid), likelihood.sm, powers(self.grid), likelihood.covariance
+        )
+        error = np.sqrt(variance.sum(axis=1)) / (2 * statistical)
         if self.replicas:
-            others = [
-                Likelihood(y, luminosity).squared_significance(self.grid) for y in self.replicas
-            ]
-            error = np.hypot(error, np.std([statistical, *np.sqrt(others)], axis=0, ddof=1))
+            others = np.sqrt([self._summed_over_bins(terms) for terms in self.replicas])
+            error = np.hypot(error, np.std([statistical, *others], axis=0, ddof=1))
         return error * self.significance / statistical
 
     def gain(self, level: float, width: float) -> float:
@@ -110,18 +151,12 @@ class Curve:
             return replace(self, level=4 * self.level).gain(level, width)  # the grid was too short
         return float(2 / (low + high) / RUNG**rung)
 
-    @cached_property
-    def _statistical(self) -> Array:
-        """S^2 without systematics, which is proportional to the luminosity."""
-        return replace(self.likelihood, systematics=None).squared_significance(self.grid)
-
     def _dilution(self, rung: int) -> Array:
         """The factor that systematics take from S^2 at RUNG^rung times the luminosity."""
-        if not self.likelihood.systematics:
+        if not self.likelihood.has_systematics:
             return np.ones(1)
         if rung not in self._dilutions:
-            luminosity = RUNG**rung * self.likelihood.luminosity_per_fb
-            scaled = replace(self.likelihood, luminosity_per_fb=luminosity)
+            scaled = self.likelihood.scaled(RUNG**rung)
             squared = scaled.squared_significance(self.grid) if rung else self.significance**2
             self._dilutions[rung] = np.maximum(RUNG**rung * self._statistical / (squared + 1e-9), 1)
         return self._dilutions[rung]

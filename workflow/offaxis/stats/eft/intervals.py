@@ -3,8 +3,9 @@
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.stats.eft.monomials import powers
 from offaxis.stats.eft.significance import squared_significance
-from offaxis.stats.eft.yields import Yields
+from offaxis.stats.eft.yields import cross_sections
 
 Range = tuple[float, float]
 
@@ -14,7 +15,11 @@ def allowed_ranges(grid: Array, excess: Array) -> list[Range]:
     inside = excess < 0
     i = np.flatnonzero(inside[1:] != inside[:-1])
     edges = grid[i] + (grid[i + 1] - grid[i]) * excess[i] / (excess[i] - excess[i + 1])
-    ends = [-np.inf] * int(inside[0]) + edges.tolist() + [np.inf] * int(inside[-1])
+    ends = edges.tolist()
+    if inside[0]:
+        ends.insert(0, -np.inf)
+    if inside[-1]:
+        ends.append(np.inf)
     return list(zip(ends[::2], ends[1::2], strict=True))
 
 
@@ -30,22 +35,25 @@ def central_range(grid: Array, significance: Array, level: float) -> Range:
 
 def geometric_grid(inner: float, outer: float, ratio: float) -> Array:
     """Zero, and on each side of it points that grow by `ratio`."""
-    side = np.geomspace(inner, outer, 2 + int(np.log(outer / inner) / np.log(ratio)))
+    side = inner * ratio ** np.arange(2 + int(np.log(outer / inner) / np.log(ratio)))
     return np.concatenate([-side[::-1], [0], side])
 
 
-def covering_grid(yields: Yields, luminosity_per_fb: float, level: float, ratio: float) -> Array:
-    """A grid from well inside S = 1 to past the outermost crossing of S = `level`."""
-    sm, interference, quadratic = np.abs(yields.terms_fb).sum(axis=0)
+def covering_grid(terms: Array, level: float, ratio: float) -> Array:
+    """A grid from well inside S = 1 to past the outermost crossing of S = `level`.
+
+    `terms` holds the (bins, 3) events of one coefficient.
+    """
+    sm, interference, quadratic = np.abs(terms).sum(axis=0)
     natural = sm / max(interference, np.sqrt(sm * quadratic))
     coarse = geometric_grid(1e-7 * natural, 1e4 * natural, 1.6)
-    background = yields.terms_fb[:, 0]
-    per_bin = squared_significance(yields.at(coarse) - background, background)
-    significance = np.sqrt(luminosity_per_fb * per_bin.sum(axis=1))
+    background = terms[:, 0]
+    per_bin = squared_significance(cross_sections(terms, powers(coarse)) - background, background)
+    significance = np.sqrt(per_bin.sum(axis=1))
     size = np.abs(coarse)
     inner = size[significance > 0.4].min(initial=natural) / 1.6
     # Where interference cancels the quadratic term, S dips between two points of the grid.
-    _, total_interference, total_quadratic = yields.terms_fb.sum(axis=0)
+    _, total_interference, total_quadratic = terms.sum(axis=0)
     cancellation = -total_interference / total_quadratic if total_quadratic > 0 else 0
     if abs(cancellation) > 1e3 * natural:
         cancellation = 0
@@ -54,4 +62,4 @@ def covering_grid(yields: Yields, luminosity_per_fb: float, level: float, ratio:
     if inner < abs(cancellation) * (ratio - 1) / 2:
         around = cancellation + geometric_grid(inner, 4 * abs(cancellation) * (ratio - 1), 1.25)
         grid = np.union1d(grid, around)
-    return grid
+    return np.asarray(grid)

@@ -1,117 +1,149 @@
-"""The binned Poisson likelihood in one coefficient, with profiled nuisance parameters.
+"""The binned Poisson likelihood of any number of channels, with profiled nuisance parameters.
 
-A bin expects  gamma exp(a theta_1) [exp(b theta_2) (B + theta_3 dB) + s + theta_3 ds]  events,
-with B the SM, s the signal, and dB, ds their shifts with the energy scale. Each theta has a unit
-Gaussian constraint. Each bin's gamma stands for its limited simulation, as a Poisson count of tau
-effective events, and is profiled in closed form (Barlow and Beeston, CPC 77 (1993) 219).
+A bin expects  gamma exp(sum_k a_k theta_k) [sum_p exp(b theta_p) B_p + s]  events. B_p is the SM
+cross section of process p and s the signal, and both move linearly with the parameters of shape.
+Each theta has a unit Gaussian constraint, and channels share those of one name. Each bin's gamma
+stands for its limited simulation, and is profiled in closed form (Conway, arXiv:1103.0354).
 """
 
-import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.parabola import powers
-from offaxis.stats.eft.yields import Yields
+from offaxis.stats.eft.monomials import monomial_values
+from offaxis.stats.eft.nuisances import Channel, Nuisances
+from offaxis.stats.eft.significance import squared_significance
+from offaxis.stats.eft.yields import Yields, cross_sections, stands_out
 
-UNLIMITED_SIMULATION = 1e15
-NUISANCES = 3
 MOST_STEPS = 50
 
 
 @dataclass(frozen=True)
-class Systematics:
-    """Relative uncertainties. The energy scale comes with the yields."""
+class Profile:
+    """At the best nuisance parameters, with a row for each point."""
 
-    luminosity: float
-    efficiency: float
-    background: float
-    simulation: bool
-
-    @property
-    def log_rate(self) -> float:
-        """Luminosity and efficiency scale every event alike, so one parameter serves both."""
-        return math.hypot(math.log1p(self.luminosity), math.log1p(self.efficiency))
+    deviance: Array  # -2 ln(L / L_saturated)
+    expected: Array  # with gamma
+    gamma: Array
+    theta: Array
 
 
 @dataclass(frozen=True)
 class Likelihood:
-    yields: Yields
-    luminosity_per_fb: float
-    systematics: Systematics | None = None
+    """Its arrays hold events, with the channels' bins one after another."""
 
-    def expected(self, coefficients: ArrayLike) -> Array:
-        return self.luminosity_per_fb * self.yields.at(coefficients)
+    channels: Sequence[Channel]
+
+    @property
+    def operators(self) -> Sequence[str]:
+        return self.channels[0].yields.operators
+
+    def with_yields(self, change: Callable[[Yields], Yields]) -> Self:
+        return replace(self, channels=[replace(x, yields=change(x.yields)) for x in self.channels])
+
+    def scaled(self, factor: float) -> Self:
+        """At `factor` times the luminosity."""
+        scaled = [replace(x, luminosity_per_fb=factor * x.luminosity_per_fb) for x in self.channels]
+        return replace(self, channels=scaled)
+
+    def statistical(self) -> Self:
+        """Without systematic uncertainties."""
+        bare = self.with_yields(lambda yields: replace(yields, shifts_fb={})).channels
+        return replace(
+            self, channels=[Channel(x.name, x.yields, x.luminosity_per_fb) for x in bare]
+        )
 
     @cached_property
-    def tau(self) -> Array:
-        if self.systematics and self.systematics.simulation:
-            return self.yields.terms_fb[:, 0] ** 2 / self.yields.covariance[:, 0, 0]
-        return np.full(len(self.yields.terms_fb), UNLIMITED_SIMULATION)
+    def terms(self) -> Array:
+        """(bins, monomials)."""
+        return np.vstack([x.luminosity_per_fb * x.yields.total_fb for x in self.channels])
 
-    def varied(self, coefficients: Array, theta: Array) -> tuple[Array, Array]:
-        """The expected (points, bins) events, and their logarithm's derivatives by theta."""
-        assert self.systematics
-        log_rate, log_background = (
-            self.systematics.log_rate,
-            math.log1p(self.systematics.background),
+    @cached_property
+    def covariance(self) -> Array:
+        return np.vstack(
+            [x.luminosity_per_fb**2 * x.yields.total_covariance for x in self.channels]
         )
-        nominal, shift = self.yields.at(coefficients), powers(coefficients) @ self.yields.shift_fb.T
-        sm, sm_shift = self.yields.terms_fb[:, 0], self.yields.shift_fb[:, 0]
-        rate, background, scale = theta.T[:, :, None]
-        extra = np.expm1(log_background * background)
-        scaled_sm = sm + scale * sm_shift
-        total = np.maximum(nominal + scale * shift + extra * scaled_sm, 1e-2 * nominal)
-        slopes = np.empty((len(total), NUISANCES, total.shape[1]))
-        slopes[:, 0] = log_rate
-        slopes[:, 1] = log_background * (1 + extra) * scaled_sm / total
-        slopes[:, 2] = (shift + extra * sm_shift) / total
-        return self.luminosity_per_fb * np.exp(log_rate * rate) * total, slopes
 
-    def information(self, expected: Array, slopes: Array) -> Array:
-        """The Fisher information on theta, constraints included."""
-        weight = expected * self.tau / (expected + self.tau)
-        return (slopes * weight[:, None]) @ slopes.transpose(0, 2, 1) + np.eye(NUISANCES)
+    @property
+    def sm(self) -> Array:
+        return self.terms[:, 0]
 
-    def deviance(self, counts: Array, coefficients: ArrayLike) -> Array:
-        """-2 ln(L / L_saturated), profiled. Rows of `counts` pair up with the coefficients."""
-        return self.profile(counts, coefficients)[0]
+    @property
+    def has_signal(self) -> bool:
+        """Whether the dependence on a coefficient stands out from the simulation's noise."""
+        variance = np.einsum("bii->bi", self.covariance)
+        return bool(stands_out(self.terms[:, 1:], variance[:, 1:]).any())
 
-    def profile(self, counts: Array, coefficients: ArrayLike) -> tuple[Array, Array, Array]:
-        """The deviance, the expected events (before gamma) and theta at the best nuisances."""
-        f, counts = np.atleast_1d(coefficients), np.atleast_2d(counts)
-        theta = np.zeros((max(len(f), len(counts)), NUISANCES))
-        if not self.systematics:
-            expected = self.expected(f)
-            return self._poisson_deviance(counts, expected), expected, theta
-        for _ in range(MOST_STEPS):
-            expected, slopes = self.varied(f, theta)
-            residual = (counts - expected) * self.tau / (expected + self.tau)
-            gradient = (slopes @ residual[:, :, None])[:, :, 0] - theta
-            step = np.linalg.solve(self.information(expected, slopes), gradient[:, :, None])[
-                :, :, 0
-            ]
-            left_to_gain = (step * gradient).sum(axis=1)
-            if (left_to_gain < 0.003 * (1 + (theta**2).sum(axis=1))).all():
+    @property
+    def has_cross_terms(self) -> bool:
+        return not np.isnan(self.terms).any()
+
+    @cached_property
+    def gamma_variance(self) -> Array:
+        is_limited = [np.full(x.yields.bins, x.limited_simulation) for x in self.channels]
+        return np.concatenate(is_limited) * self.covariance[:, 0, 0] / self.sm**2
+
+    @cached_property
+    def nuisances(self) -> Nuisances:
+        return Nuisances.of(self.channels)
+
+    @property
+    def has_systematics(self) -> bool:
+        return bool(self.nuisances.count or self.gamma_variance.any())
+
+    def values(self, points: ArrayLike) -> Array:
+        """(points, monomials). With one operator, a point may be a plain number."""
+        return monomial_values(np.reshape(points, (-1, len(self.operators))))
+
+    def expected(self, points: ArrayLike) -> Array:
+        """(points, bins)."""
+        return cross_sections(self.terms, self.values(points))
+
+    def varied(self, points: ArrayLike, theta: Array) -> Array:
+        values = self.values(points)
+        shifts = self.nuisances.shifts_at(values)
+        return self.nuisances.apply(theta, cross_sections(self.terms, values), shifts)[0]
+
+    def squared_significance(self, points: ArrayLike) -> Array:
+        """The paper's S^2, for any bins: how strongly the expected signal rejects the SM."""
+        return self.deviance(self.expected(points), np.zeros(len(self.operators)))
+
+    def deviance(self, counts: Array, points: ArrayLike) -> Array:
+        return self.profile(counts, points).deviance
+
+    def profile(self, counts: Array, points: ArrayLike) -> Profile:
+        """Newton steps in theta. Rows of `counts` pair up with the points."""
+        values, counts, nuisances = self.values(points), np.atleast_2d(counts), self.nuisances
+        nominal, shifts = cross_sections(self.terms, values), nuisances.shifts_at(values)
+        theta = np.zeros((max(len(values), len(counts)), nuisances.count))
+        expected, gamma, left_to_gain = nominal, np.ones(1), np.zeros(1)
+        variance = self.gamma_variance
+        for _ in range(MOST_STEPS if self.has_systematics else 0):
+            expected, slopes = nuisances.apply(theta, nominal, shifts)
+            # gamma solves  gamma^2 + (expected variance - 1) gamma - counts variance = 0.
+            half = (1 - expected * variance) / 2
+            gamma = np.maximum(half + np.sqrt(half**2 + counts * variance), 1e-9)
+            expected = gamma * expected
+            gradient = slopes @ (counts - expected)[:, :, None] - theta[:, :, None]
+            weight = expected / (1 + expected * variance / gamma**2)
+            information = (slopes * weight[:, None]) @ slopes.transpose(0, 2, 1)
+            step = np.linalg.solve(information + np.eye(nuisances.count), gradient)[:, :, 0]
+            left_to_gain = (step * gradient[:, :, 0]).sum(axis=1)
+            constraints = (theta**2).sum(axis=1)
+            if (left_to_gain < 0.001 * (1 + constraints)).all():
                 break
             # A far-off hypothesis asks for steps that overshoot: none may move a bin by over 50%.
             largest = np.abs(step[:, None] @ slopes).max(axis=2)
             theta = theta + step * np.minimum(1, 0.5 / np.maximum(largest, 1e-12))
         else:
-            left_to_gain = 0
-        deviance = self._poisson_deviance(counts, expected) + (theta**2).sum(axis=1) - left_to_gain
-        return deviance, expected, theta
-
-    def _poisson_deviance(self, counts: Array, expected: Array) -> Array:
-        log_ratio = counts * np.log(np.maximum(counts, 1e-300) / expected)
-        excess = expected - counts
-        if self.systematics and self.systematics.simulation:
-            excess = (counts + self.tau) * np.log1p(excess / (counts + self.tau))
-        return 2 * (log_ratio + excess).sum(axis=1)
-
-    def squared_significance(self, coefficients: Array) -> Array:
-        """The paper's S^2, for any bins: how strongly the expected signal rejects the SM."""
-        return np.maximum(self.deviance(self.expected(coefficients), 0.0), 0)
+            left_to_gain = np.zeros(1)
+        per_bin = squared_significance(counts - expected, expected)
+        if variance.any():
+            per_bin += (gamma - 1) ** 2 / np.maximum(variance, 1e-15)
+        deviance = per_bin.sum(axis=1) + (theta**2).sum(axis=1) - left_to_gain
+        return Profile(np.maximum(deviance, 0), expected, gamma, theta)

@@ -4,40 +4,40 @@ import numpy as np
 
 from offaxis.arrays import Array
 from offaxis.stats.eft.intervals import covering_grid
-from offaxis.stats.eft.significance import squared_significance
-from offaxis.stats.eft.yields import Yields
+from offaxis.stats.eft.likelihood import Likelihood
+from offaxis.stats.eft.monomials import by_order, quadratic_form
 
-ANGLES, RADII = 144, 90
+ANGLES, RADII = 144, 60
 BLIND = 1e-6
 
 
-def significance_map(
-    first: Yields, second: Yields, cross_fb: Array, luminosity_per_fb: float, level: float
-) -> tuple[Array, Array, Array]:
+def significance_map(likelihood: Likelihood, level: float) -> tuple[Array, Array, Array]:
     """The two coefficients and S on a polar mesh that reaches past S = `level` all round."""
-    sm = first.terms_fb[:, 0]
-    linear = np.array([first.terms_fb[:, 1], second.terms_fb[:, 1]])
-    quadratic = np.array(
-        [[first.terms_fb[:, 2], cross_fb / 2], [cross_fb / 2, second.terms_fb[:, 2]]]
-    )
-    # Angles are taken where the quadratic term is round, so that thin contours are resolved.
-    form = quadratic.sum(axis=2)
+    # Angles are taken where the information is round, so that thin contours are resolved.
+    form = curvature(likelihood)
     rounding = np.linalg.inv(np.linalg.cholesky(form + 1e-3 * np.diag(np.diag(form))))
     angles = np.linspace(0, 2 * np.pi, ANGLES + 1)
     directions = np.column_stack([np.cos(angles), np.sin(angles)]) @ rounding
-    rays = [
-        Yields(
-            np.column_stack([sm, u @ linear, np.einsum("i,ijb,j->b", u, quadratic, u)]),
-            first.covariance,
-            first.shift_fb,
-        )
-        for u in directions
-    ]
-    reach = max(covering_grid(ray, luminosity_per_fb, level, 2)[-1] for ray in rays[::8])
-    radii = reach * np.linspace(0, 1, RADII) ** 2
-    squared = [squared_significance(ray.at(radii) - sm, sm).sum(axis=1) for ray in rays]
-    x, y = directions.T[:, :, None] * radii
-    return x, y, np.sqrt(luminosity_per_fb * np.array(squared))
+    reach = max(
+        covering_grid(likelihood.terms @ by_order(u), level, 1.3)[-1] for u in directions[::8]
+    )
+    points = directions[:, None] * reach * np.linspace(0, 1, RADII)[:, None] ** 2
+    squared = np.array([likelihood.squared_significance(ray) for ray in points])
+    return points[..., 0], points[..., 1], np.sqrt(squared)
+
+
+def curvature(likelihood: Likelihood) -> Array:
+    """A matrix M for which f.M.f is about S^2 near the limits, from linear and quadratic terms."""
+    count, sm = len(likelihood.operators), likelihood.sm
+    linear = likelihood.terms[:, 1 : 1 + count]
+    forms = quadratic_form(likelihood.terms)
+    # S = 2 from the quadratic terms alone takes about 2 sqrt(N_bg) + 1 events in the best bins.
+    weight = 2 / (2 * np.sqrt(sm * np.sqrt(len(sm))) + 1)
+    total = np.tensordot(weight, forms, 1)
+    scale = np.sqrt(np.abs(np.diag(total))) + 1e-150
+    sizes, axes = np.linalg.eigh(total / np.outer(scale, scale))
+    positive = (axes * np.abs(sizes)) @ axes.T * np.outer(scale, scale)  # a noisy fit may not be
+    return np.asarray((linear.T / sm) @ linear + positive)
 
 
 def blind_directions(form: Array) -> list[Array]:
@@ -45,7 +45,7 @@ def blind_directions(form: Array) -> list[Array]:
 
     Each is one operator, with coefficient 1, less the earlier ones that mimic it.
     """
-    scale = np.sqrt(np.diag(form))
+    scale = np.sqrt(np.abs(np.diag(form))) + 1e-150
     correlation = form / np.outer(scale, scale)
     independent: list[int] = []
     directions = []

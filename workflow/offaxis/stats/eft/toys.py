@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.likelihood import NUISANCES, Likelihood
+from offaxis.stats.eft.likelihood import Likelihood
 
 POINTS_A_TRUTH = 3  # toys are drawn about one sigma apart
 NEGLIGIBLE_SIMULATION_NOISE = 0.02  # as a share of the Poisson variance
@@ -41,18 +41,17 @@ def _log_likelihoods(
     """
     rng, each = np.random.default_rng(seed), -(-size // len(truths))
     means = likelihood.expected(truths)
-    pairs = likelihood.profile(np.repeat(means, len(grid), axis=0), np.tile(grid, len(truths)))
-    deviances, expected, theta = (x.reshape(len(truths), len(grid), -1) for x in pairs)
-    blocks = []
-    for truth, mean in enumerate(means):
-        log_gamma = np.log1p((mean - expected[truth]) / (expected[truth] + likelihood.tau))
-        slopes = (np.log(expected[truth] / mean) + log_gamma).astype(np.float32)
+    variance, blocks = likelihood.gamma_variance, []
+    for mean in means:
+        best = likelihood.profile(mean, grid)
+        slopes = np.log(best.expected / mean).astype(np.float32)
         block = slopes @ (_poisson(mean, each, rng) - mean[:, None]).astype(np.float32)
-        if likelihood.systematics:
-            block += theta[truth] @ rng.standard_normal((NUISANCES, each))
-        if (mean / likelihood.tau).max() > NEGLIGIBLE_SIMULATION_NOISE:
-            block += (log_gamma * np.sqrt(likelihood.tau)) @ rng.standard_normal((len(mean), each))
-        blocks.append(block - deviances[truth].astype(np.float32) / 2)
+        if likelihood.nuisances.count:
+            block += best.theta @ rng.standard_normal((likelihood.nuisances.count, each))
+        if (mean * variance).max() > NEGLIGIBLE_SIMULATION_NOISE:
+            pulls = (best.gamma - 1) / np.sqrt(np.maximum(variance, 1e-15))
+            block += pulls.astype(np.float32) @ rng.standard_normal((len(mean), each), np.float32)
+        blocks.append(block - best.deviance[:, None].astype(np.float32) / 2)
     return np.hstack(blocks)
 
 

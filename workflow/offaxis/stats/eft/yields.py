@@ -1,12 +1,12 @@
-"""Binned cross sections as parabolas in one coefficient, with their Monte Carlo covariance."""
+"""Binned cross sections as quadratic forms in the coefficients, with their covariance."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.parabola import powers
+from offaxis.stats.eft.monomials import by_order
 
 LEFT_OUT = -1
 
@@ -20,27 +20,72 @@ def sum_groups(values: Array, groups: Array) -> Array:
 
 @dataclass(frozen=True)
 class Yields:
-    terms_fb: Array  # (bins, 3): SM, interference, quadratic
-    covariance: Array  # (bins, 3, 3)
-    shift_fb: Array  # the change of `terms_fb` for one sigma of the energy scale
+    """A cross term that no sample gives is NaN."""
+
+    operators: Sequence[str]
+    processes: Sequence[str]
+    terms_fb: Array  # (processes, bins, monomials)
+    covariance: Array  # of the Monte Carlo: (processes, bins, monomials, monomials)
+    # By nuisance parameter: the change of `terms_fb` for one sigma.
+    shifts_fb: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def total_fb(self) -> Array:
+        """(bins, monomials), of all processes together."""
+        return self.terms_fb.sum(axis=0)
+
+    @property
+    def total_covariance(self) -> Array:
+        return self.covariance.sum(axis=0)
+
+    @property
+    def bins(self) -> int:
+        return self.terms_fb.shape[1]
 
     def merged(self, groups: Array) -> "Yields":
-        fields = (self.terms_fb, self.covariance, self.shift_fb)
-        return Yields(*(sum_groups(values, groups) for values in fields))
+        def merge(values: Array) -> Array:
+            return sum_groups(values.swapaxes(0, 1), groups).swapaxes(0, 1)
 
-    def total(self) -> "Yields":
-        return self.merged(np.zeros(len(self.terms_fb), int))
+        return self._changed(merge, merge(self.covariance))
 
-    def at(self, coefficients: ArrayLike) -> Array:
-        """(..., bins) cross sections, kept positive where a noisy fit dips below zero."""
-        return np.maximum(powers(coefficients) @ self.terms_fb.T, 1e-4 * self.terms_fb[:, 0])
+    def inclusive(self) -> "Yields":
+        return self.merged(np.zeros(self.bins, int))
 
-    def variance_at(self, coefficient: float) -> Array:
-        return self.covariance @ powers(coefficient) @ powers(coefficient)
+    def linear(self) -> "Yields":
+        """Without the quadratic terms."""
+        kept = np.arange(self.terms_fb.shape[2]) <= len(self.operators)
+        covariance = np.where(np.outer(kept, kept), self.covariance, 0)
+        return self._changed(lambda terms: np.where(kept, terms, 0), covariance)
 
-    def has_signal(self) -> bool:
-        """Whether the dependence on the coefficient stands out from the simulation's noise."""
-        signal = self.terms_fb[:, 1:]
-        variance = np.einsum("bii->bi", self.covariance)[:, 1:]
-        pulls = signal**2 / np.where(variance > 0, variance, np.inf)
-        return bool(pulls.sum(axis=0).max() > len(signal) + 8 * np.sqrt(len(signal)))
+    def along(self, direction: Array) -> "Yields":
+        """In one coefficient, which multiplies this vector of coefficients."""
+        matrix = by_order(direction)
+        changed = self._changed(lambda terms: terms @ matrix, matrix.T @ self.covariance @ matrix)
+        return replace(changed, operators=["direction"])
+
+    def redrawn(self, rng: np.random.Generator) -> "Yields":
+        """As another simulation of the same size might have given them."""
+        errors = np.sqrt(np.abs(np.einsum("pbii->pbi", self.covariance))) + 1e-150
+        correlation = self.covariance / (errors[..., None] * errors[..., None, :])
+        variances, axes = np.linalg.eigh(correlation)
+        steps = np.sqrt(np.maximum(variances, 0)) * rng.standard_normal(variances.shape)
+        terms = self.terms_fb + errors * np.einsum("pbij,pbj->pbi", axes, steps)
+        terms[..., 0] = np.maximum(terms[..., 0], 0.1 * self.terms_fb[..., 0])
+        return replace(self, terms_fb=terms)
+
+    def _changed(self, change: Callable[[Array], Array], covariance: Array) -> "Yields":
+        shifts = {name: change(shift) for name, shift in self.shifts_fb.items()}
+        return replace(
+            self, terms_fb=change(self.terms_fb), covariance=covariance, shifts_fb=shifts
+        )
+
+
+def cross_sections(terms: Array, values: Array) -> Array:
+    """(..., bins) at the monomials' values, kept positive where a noisy fit dips below zero."""
+    return np.maximum(values @ terms.T, 1e-4 * terms[:, 0])
+
+
+def stands_out(signal: Array, variance: Array) -> Array:
+    """Whether (bins, ...) terms differ from zero by more than the simulation's noise."""
+    pulls = signal**2 / np.where(variance > 0, variance, np.inf)
+    return pulls.sum(axis=0) > len(signal) + 8 * np.sqrt(len(signal))

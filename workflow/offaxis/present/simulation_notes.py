@@ -1,0 +1,35 @@
+"""Sentences on what a study simulates and what it leaves out, for captions and summaries."""
+
+from offaxis.config.madgraph import as_list
+from offaxis.limits.plan import Plan
+
+
+def simulation_notes(plan: Plan) -> list[str]:
+    study, notes = plan.study, []
+    is_generated = any(map(plan.generated_operators, plan.energies_tev))
+    if is_generated:
+        process = f"{' '.join(study.beams or ())} > a a a"
+        if plan.has_own_process:
+            process = "; ".join(as_list(plan.madgraph.process))
+        radiation = "with" if study.isr else "without"
+        detail = f", {radiation} initial-state radiation" if plan.has_lepton_beams else ""
+        notes.append(f"The process {process} is simulated at tree level{detail}.")
+    if any(any(pair) for pair in study.polarisations):
+        runs = " and ".join(f"({first:g}, {second:g})" for first, second in study.polarisations)
+        notes.append(f"The beams' polarisations are {runs}.")
+    used = [row for row in plan.sheet if row.sqrt_s_tev in plan.energies_tev]
+    if any(row.role == "scan" for row in used):
+        notes.append(f"Scan samples come from the sheet {study.samples}.")
+    backgrounds = {row.process or row.path: None for row in used if row.role == "background"}
+    if backgrounds:
+        notes.append(f"Added backgrounds: {', '.join(backgrounds)}.")
+    else:
+        notes.append("No background is added to the SM part of the process.")
+    return notes
+
+
+def sheet_warnings(plan: Plan) -> list[str]:
+    unused = [row for row in plan.sheet if row.sqrt_s_tev not in plan.energies_tev]
+    if not unused:
+        return []
+    return [f"Not used, as energies_tev lacks its energy: {unused[0].place}, and any like it."]
