@@ -14,7 +14,7 @@ from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.search import Search
 from offaxis.simulate.toys.cocktail import Cocktail, event_counts
 
-SEARCH = Search(load_config(ROOT, {}), convert=str)
+SEARCH = Search(load_config(ROOT, {}).search, seed=1, convert=str)
 NO_TOYS = dict.fromkeys(SEARCH.toys)
 
 

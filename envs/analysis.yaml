@@ -1,20 +1,21 @@
-# For `snakemake --sdm conda`: the dependencies of pyproject.toml, at the same versions, so that
-# the tables are the same. They come through pip because conda-forge has no Snakemake.
+# For `snakemake --sdm conda`: the dependencies of pyproject.toml, at their versions in pins.txt.
+# They come through pip because conda-forge has no Snakemake.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
   - pip
   - pip:
+      - annotated-types==0.9.0
       - awkward==2.16.0
       - backports-zstd==1.9.0
       - contourpy==1.3.3
       - cycler==0.12.1
       - docutils==0.22.4
       - fsspec==2026.9.0
+      - hepdata-lib==0.21.0
       - jax==0.10.2
       - jinja2==3.1.6
-      - jsonschema==4.26.0
       - keras==3.16.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -23,8 +24,8 @@ dependencies:
       - py-rattler==0.28.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pylatexenc==2.11
       - pyyaml==6.0.5
-      - referencing==0.37.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - snakemake==9.27.2

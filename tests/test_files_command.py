@@ -9,11 +9,11 @@ import tomllib
 
 import pytest
 import yaml
-from offaxis.pipeline.sample_sheet import read_sample_sheet
 from packaging.requirements import Requirement
 
 from event_files import lhe_text, written
 from offaxis import cli
+from offaxis.config.sample_sheet import read_sample_sheet
 from offaxis.pipeline.configuration import load_config
 from support import ROOT
 
@@ -51,17 +51,17 @@ def test_inspect_refuses_without_a_traceback(tmp_path):
         assert run.stderr.startswith(f"offaxis: error: {name}: ")
 
 
-def test_init_writes_valid_examples_and_overwrites_nothing(tmp_path):
+def test_init_writes_valid_examples_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert offaxis(tmp_path, "init").returncode == 0
     config = (tmp_path / "offaxis.yaml").read_text()
     assert load_config(ROOT, yaml.safe_load(config)) == load_config(ROOT, {})
-    uncommented = re.sub(r"(?m)^# ", "", config.partition("seed: 1")[2])
-    assert load_config(ROOT, yaml.safe_load(uncommented))["triphoton"]["samples"] == "samples.tsv"
-
     sheet = (tmp_path / "samples.tsv").read_text().replace("# 3\t", "3\t")
     for name in re.findall(r"\w+\.(?:lhe\.gz|root)", sheet):
         written(tmp_path / name, "events")
     assert len(read_sample_sheet(written(tmp_path / "samples.tsv", sheet))) == 7
+    uncommented = re.sub(r"(?m)^# ", "", config.partition("seed: 1")[2])
+    assert len(load_config(ROOT, yaml.safe_load(uncommented)).plans["triphoton"].sheet) == 7
     assert "exists already" in offaxis(tmp_path, "init").stderr
     assert (tmp_path / "samples.tsv").read_text() == sheet
 

@@ -1,15 +1,15 @@
 """The sample sheet, and the factors that turn weights into picobarns."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from offaxis.pipeline.sample_sheet import read_sample_sheet
-from offaxis.pipeline.samples import Sample
 
 from event_files import lhe_text, read, written
+from offaxis.config.sample_sheet import read_sample_sheet
+from offaxis.config.samples import Sample
 from offaxis.errors import InputError
 from offaxis.events.normalisation import pb_per_weight
 
@@ -41,13 +41,18 @@ def sheet(tmp_path):
 def test_sheet_as_users_write_it(sheet, tmp_path, text):
     assert [replace(sample, place="") for sample in sheet(text)] == [
         Sample(3, "training", str(tmp_path / "a b.lhe")),
-        Sample(3, "scan", str(tmp_path / "a b.lhe"), None, 0, 1.5e-3),
-        Sample(3, "scan", str(tmp_path / "c.lhe"), "T0", -0.25),
+        Sample(3, "scan", str(tmp_path / "a b.lhe"), {}, 1.5e-3),
+        Sample(3, "scan", str(tmp_path / "c.lhe"), {"T0": -0.25}),
     ]
 
 
+@pytest.mark.parametrize("cells", ["T0 T2,0.02 -0.04", '"T0,T2","0.02,-0.04"', "t0;t2,0.02;-0.04"])
+def test_a_row_may_set_several_coefficients(sheet, cells):
+    assert sheet(SHEET.replace("T0,-0.25", cells))[2].coefficients == {"T0": 0.02, "T2": -0.04}
+
+
 def test_other_operator_names_stay_as_typed(sheet):
-    assert sheet(SHEET.replace("T0", "c_{HW} $(x)"))[2].operator == "c_{HW} $(x)"
+    assert sheet(SHEET.replace("T0", "c_{HW} $(x)"))[2].coefficients == {"c_{HW} $(x)": -0.25}
 
 
 @pytest.mark.parametrize(
@@ -82,10 +87,10 @@ def in_pb(tmp_path_factory):
 
     def weights(*files, role="scan"):
         paths = [written(folder / f"{hash(text)}.lhe", text) for text, _ in files]
-        rows = [asdict(Sample(3, role, str(p), **f[1])) for p, f in zip(paths, files, strict=True)]
+        rows = [Sample(3, role, str(p), **f[1]) for p, f in zip(paths, files, strict=True)]
         events, metadata = zip(*map(read, paths), strict=True)
         return [
-            factor * batch.columns[f"weight:{row['weight']}" if row["weight"] else "weight"]
+            factor * batch.columns[f"weight:{row.weight}" if row.weight else "weight"]
             for factor, batch, row in zip(pb_per_weight(rows, metadata), events, rows, strict=True)
         ]
 
@@ -133,15 +138,20 @@ def test_an_unknown_cross_section_is_asked_for(in_pb, text):
 
 def test_named_weights_keep_their_ratio_to_the_nominal(in_pb):
     text = lhe_text([2, 2], named={"up": [2, 6], "down": [1, 1]})
-    up, down = {"coefficient": 1, "weight": "up"}, {"coefficient": -1, "weight": "down"}
+    up, down = (
+        {"coefficients": {"T0": 1}, "weight": "up"},
+        {"coefficients": {"T0": -1}, "weight": "down"},
+    )
 
     def totals(*rows):
         return [weights.sum() for weights in in_pb(*((text, row) for row in rows))]
 
-    assert totals({"coefficient": 0}, up, down) == pytest.approx([2, 4, 1])
-    assert totals({"coefficient": 0, "cross_section_pb": 3}, up, down) == pytest.approx([3, 6, 1.5])
+    assert totals({"coefficients": {"T0": 0}}, up, down) == pytest.approx([2, 4, 1])
+    assert totals({"coefficients": {"T0": 0}, "cross_section_pb": 3}, up, down) == pytest.approx(
+        [3, 6, 1.5]
+    )
     own = {**up, "cross_section_pb": 5}
-    assert totals({"coefficient": 0}, own, down) == pytest.approx([2, 5, 1])
+    assert totals({"coefficients": {"T0": 0}}, own, down) == pytest.approx([2, 5, 1])
     with pytest.raises(InputError, match=r"no weight 'UP'.*up, down"):
         totals({"weight": "UP"})
 

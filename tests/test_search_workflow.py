@@ -149,4 +149,4 @@ def test_small_sample_says_so(cms):
 )
 def test_bad_config_is_explained(changes, message):
     with pytest.raises(InputError, match=message):
-        Search(load_config(ROOT, {"search": changes}), lambda path, **_: path)
+        Search(load_config(ROOT, {"search": changes}).search, 1, lambda path, **_: path)

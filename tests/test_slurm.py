@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from offaxis.pipeline.resources import COSTS
+from offaxis.pipeline.resources import memory
 from slurm_cluster import ACCOUNT, PARTITION, slurm_cluster
 from small_studies import SMALL_STUDIES, csv_files
 from support import ROOT, run_workflow
@@ -31,10 +31,12 @@ def requested(folder, config, target, *arguments):
 
 def test_every_rule_is_local_or_has_resources():
     text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
-    local = re.findall(r"\w+", re.search(r"localrules:((\n +\w+,)+)", text)[1])
     rules = dict(re.findall(r"^rule (\w+):\n((?: .*\n)+)", text, re.MULTILINE))
-    local += [name for name, body in rules.items() if "localrule: True" in body]
-    assert sorted(rules) == sorted([*local, *COSTS]), "see workflow/rules/resources.smk"
+    assert len(rules) > 30
+    for name, body in rules.items():
+        assert "localrule: True" in body or ("mem_mb=" in body and "runtime=" in body), name
+        assert f"clock={name.upper()}.clock" in body and f'scripts/{name}.py"' in body, name
+        assert re.search(rf'{name.upper()} = Stage\(\s*"{name}.py"', text), name
 
 
 def test_requests_grow_with_the_sample_and_yield_to_the_user(tmp_path):
@@ -57,7 +59,7 @@ def test_both_studies_give_the_tables_of_a_local_run(tmp_path):
         run = run_on_slurm(cluster, SMALL_STUDIES, variables)
         assert run.returncode == 0, run.stdout[-4000:]
         assert "Trying to restart" not in run.stdout  # the cluster ends jobs that outgrow a request
-        assert run.stdout.count("has been submitted with SLURM jobid") > 10
+        assert len(slurm_says(variables, "squeue", "--states=all")) > 10
         assert "Nothing to be done" in run_on_slurm(cluster, SMALL_STUDIES, variables).stdout
     assert {"triphoton/limits.csv", "search/realistic_toy/bumps.csv"} <= set(csv_files(local))
     assert csv_files(cluster) == csv_files(local)
@@ -76,7 +78,7 @@ def test_a_failing_job_is_retried_with_more_memory_and_reported(tmp_path, accoun
     assert run.returncode != 0
     assert re.search(r"results/logs/convert/cut_lhe-\w+\.log", run.stdout)
     assert "ERROR cut.lhe" in run.stdout
-    first_mb = COSTS["convert"].request(0, attempt=1)["mem_mb"]
+    first_mb = memory(230)(None, [], 1)
     assert jobs == [f"FAILED {first_mb * factor}M" for factor in (1, 2, 4)]
 
 

@@ -13,7 +13,7 @@ from offaxis.simulate.triphoton.generator import Generator
 from offaxis.simulate.triphoton.phase_space import Cuts
 from support import ROOT
 
-DEFAULTS = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["triphoton"]
+DEFAULTS = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["study_defaults"]
 DETECTOR = Detector(**DEFAULTS["detector"])
 
 

@@ -1,11 +1,8 @@
-import os
 import sys
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "workflow"))
-# Jobs must import the library that is fingerprinted, even where another copy is installed.
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
 
 from offaxis.errors import exit_on_input_error
 from offaxis.pipeline.configuration import load_config
@@ -14,7 +11,7 @@ from offaxis.pipeline.madgraph_runs import MadGraphRuns
 from offaxis.pipeline.resources import memory, minutes, size_mb
 from offaxis.pipeline.search import Search
 from offaxis.pipeline.studies import Studies
-from offaxis.pipeline.tracking import Stage, wind_clock
+from offaxis.pipeline.tracking import Stage, share_library, wind_clock
 
 ANALYSIS_ENV = str(ROOT / "envs" / "analysis.yaml")
 
@@ -25,6 +22,7 @@ with exit_on_input_error():
     STUDIES = Studies(CONFIG.plans, CONVERSIONS, MADGRAPH.samples)
     SEARCH = Search(CONFIG.search, CONFIG.seed, CONVERSIONS.table)
 
+share_library()
 if workflow.is_main_process:
     wind_clock()
 
@@ -58,3 +56,42 @@ def limits_figure(path):
 
 def at_each_energy(name, observed_only=False):
     return lambda w: STUDIES.at_each_energy(w.study, name, observed_only)
+
+
+def file_mb(wildcards):
+    return size_mb(CONVERSIONS.settings[wildcards.file].path)
+
+
+def thousand_toys(wildcards):
+    return STUDIES.plans[wildcards.study].study.toys / 1000
+
+
+def in_first_region(name):
+    return lambda w: STUDIES.energy(w).first_region.path(name)
+
+
+def at_each_energy_and_all(name):
+    return lambda w: [*STUDIES.at_each_energy(w.study, name), f"results/{w.study}/all/{name}"]
+
+
+def thousand_events(wildcards):
+    """Reweighting an event to a point costs about an eighth of generating it."""
+    run = MADGRAPH.generate[wildcards.part]["run"]
+    return run["events"] * (1 + len(run["reweight_to"]) / 8) / 1000
+
+
+def slowdown(process):
+    """Nothing is known of the user's own process."""
+    return 5 if process in MADGRAPH.own_processes else 1
+
+
+def outputs_of(jobs):
+    return {Path(path) for job in jobs for path in job.output}
+
+
+def print_headlines():
+    """Only of what this run covers: other results on disk may be of another config."""
+    current = outputs_of(workflow.dag.jobs)
+    print(headlines([Path(path) for path in ALL_RESULTS if Path(path) in current]), flush=True)
+    if Path("results/report.html") in current:
+        print("\nEvery figure and table: results/report.html\n", flush=True)

@@ -1,10 +1,6 @@
 # The user's files, for both jobs.
 
 
-def file_mb(wildcards):
-    return size_mb(CONVERSIONS.settings[wildcards.file].path)
-
-
 CONVERT = Stage("convert.py", lambda w: CONVERSIONS.settings[w.file])
 
 

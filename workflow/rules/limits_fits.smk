@@ -1,10 +1,6 @@
 # From yields to limits.
 
 
-def thousand_toys(wildcards):
-    return STUDIES.plans[wildcards.study].study.toys / 1000
-
-
 LIMITS_EXPECTED = Stage(
     "limits_expected.py", lambda w: sorted({2, *STUDIES.plans[w.study].study.significances})
 )

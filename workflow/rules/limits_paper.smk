@@ -1,10 +1,6 @@
 # What the paper shows of its PCA, for a study's first channel.
 
 
-def in_first_region(name):
-    return lambda w: STUDIES.energy(w).first_region.path(name)
-
-
 LIMITS_DESCRIBE_PCA = Stage("limits_describe_pca.py")
 
 

@@ -1,10 +1,6 @@
 # The tables of all energies together.
 
 
-def at_each_energy_and_all(name):
-    return lambda w: [*STUDIES.at_each_energy(w.study, name), f"results/{w.study}/all/{name}"]
-
-
 LIMITS_TABLE = Stage("limits_table.py", STUDIES.presenting)
 
 

@@ -39,18 +39,6 @@ rule report:
         "../scripts/report.py"
 
 
-def outputs_of(jobs):
-    return {Path(path) for job in jobs for path in job.output}
-
-
-def print_headlines():
-    """Only of what this run covers: other results on disk may be of another config."""
-    current = outputs_of(workflow.dag.jobs)
-    print(headlines([Path(path) for path in ALL_RESULTS if Path(path) in current]), flush=True)
-    if Path("results/report.html") in current:
-        print("\nEvery figure and table: results/report.html\n", flush=True)
-
-
 if not workflow.dryrun:
     keep_brief(when_idle=print_headlines, is_verbose=workflow.output_settings.verbose)
 

@@ -2,15 +2,6 @@
 include: "search_common.smk"
 
 
-def million_events(wildcards):
-    return SEARCH.toy(wildcards.dataset, wildcards.sample)["events"] / 1e6
-
-
-def million_events_in_all_trials(wildcards):
-    toy = SEARCH.injection(wildcards.dataset)
-    return toy["events"] * toy["grid"]["trials"] / 1e6
-
-
 SEARCH_TOY = Stage("search_toy.py", lambda w: SEARCH.toy(w.dataset, w.sample))
 
 

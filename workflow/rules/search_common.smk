@@ -54,3 +54,12 @@ SEARCH_RESULTS = [
     *search_outputs(filter(SEARCH.signals, SEARCH.toys), ["performance", "contamination"], ["roc"]),
     *search_outputs(SEARCH.injected, ["injection"], ["discovery"]),
 ]
+
+
+def million_events(wildcards):
+    return SEARCH.toy(wildcards.dataset, wildcards.sample)["events"] / 1e6
+
+
+def million_events_in_all_trials(wildcards):
+    toy = SEARCH.injection(wildcards.dataset)
+    return toy["events"] * toy["grid"]["trials"] / 1e6

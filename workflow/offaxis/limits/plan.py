@@ -147,8 +147,9 @@ class Plan:
             return Process(False, False, self.has_lepton_beams, "none")
         # A cut of the user's may tell one side from the other.
         is_mirrored = is_ours and not any(other.cuts for other in self.channels.values())
-        symmetry = "mirror" if is_mirrored else "rotation"
-        return Process(is_ours, is_ours, self.has_lepton_beams, symmetry)
+        return Process(
+            is_ours, is_ours, self.has_lepton_beams, "mirror" if is_mirrored else "rotation"
+        )
 
     @cached_property
     def _catalogues(self) -> dict[float, dict[str, Method]]:

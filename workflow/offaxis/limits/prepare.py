@@ -74,7 +74,7 @@ def _select(
     )
     is_counted = job.role in ("scan", "observed")
     simulate = part.first.detector == "builtin" if part.first.detector else part.is_generator_level
-    scales = [1, 1 + job.energy_scale, 1 - job.energy_scale] if job.role == "scan" else [1]
+    scales = [1, 1 + job.energy_scale, 1 - job.energy_scale] if job.role == "scan" else [1.0]
     for events in iterate_events(Path(part.first.table)):
         weights = _weights_fb(events, part)
         truth = events if part.is_generator_level else _true_photons(events)

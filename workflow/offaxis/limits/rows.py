@@ -102,7 +102,8 @@ class SmTest:
 
 def to_columns(kind: type, rows: Iterable[object]) -> dict[str, Array]:
     """A column for each field. Those of a nested row, such as its key, stand in its place."""
-    rows, columns = list(rows), {}
+    rows = list(rows)
+    columns: dict[str, Array] = {}
     for field in fields(kind):
         values = [getattr(row, field.name) for row in rows]
         if field.type in (Key, Interval, Bands):

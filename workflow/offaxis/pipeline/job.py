@@ -11,10 +11,10 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 from offaxis.errors import InputError, exit_on_input_error
 from offaxis.pipeline.stamps import Stamp
@@ -33,15 +33,19 @@ class Task(Generic[Settings]):
     settings: Settings
 
 
+@overload
+def job() -> AbstractContextManager[Task[Any]]: ...
+@overload
+def job(settings_type: type[Settings]) -> AbstractContextManager[Task[Settings]]: ...
 @contextmanager
-def job(settings_type: type[Settings] = dict) -> Iterator[Task[Settings]]:  # type: ignore[assignment]
+def job(settings_type: type = object) -> Iterator[Task[Any]]:
     """Run a script's body. Outputs appear, and are stamped as current, only if it succeeds."""
     script = sys.modules["__main__"]
     snakemake = script.snakemake
     _start_log(Path(snakemake.log[0]))
     stamp: Stamp | None = snakemake.params.get("stamp")
     if stamp:
-        assert script.__file__.endswith(stamp.script), "the rule's Stage names another script"
+        assert str(script.__file__).endswith(stamp.script), "the rule's Stage names another script"
         stamp.path.unlink(missing_ok=True)
     finished = [Path(path) for path in snakemake.output]
     _discard_partial(finished, owner="*")

@@ -165,7 +165,7 @@ class _Runs:
                 "source": f"MadGraph and Delphes: {'; '.join(self._lines(process))}, {label}",
             }
             path = f"results/madgraph/events/{name}.parquet"
-            weights = [(x, _label(x)) for x in points] or [(coefficients, None)]
+            weights = [(x, _label(x) if points else None) for x in points or [coefficients]]
             samples += [
                 Sample(self.sqrt_s_tev, role, path, point, weight=weight, table=path)
                 for point, weight in weights

@@ -39,12 +39,12 @@ def load_plan(path: Sequence[str], tree: Tree, user: Tree, seed: int) -> Plan:
             refuse(f"{key}.madgraph.{name}", "it needs `generator: madgraph`. Set that.")
     if study.generator == "madgraph" and madgraph.process:
         study = replace(study, beams=_beams_of_process(study, madgraph, "beams" in own, key))
-    elif "generator" not in own and _holds_another_process(sheet, study, channels):
+    elif study.generator == "builtin" and _holds_another_process(sheet, study, channels, own):
         study = replace(study, generator=None, beams=study.beams if "beams" in own else None)
     elif study.generator is None and "beams" not in own:
         study = replace(study, beams=None)
 
-    options = {name: subtree(section, name) for name in option_keys()}
+    options: Tree = {name: subtree(section, name) for name in option_keys()}
     plan = Plan(path[-1], key, seed, study, channels, madgraph, options, sheet, frozenset(own))
     check_plan(plan)
     _refuse_unused_keys(plan, own)
@@ -66,13 +66,14 @@ def _channels(section: Tree, key: str) -> dict[str, Selection]:
 
 
 def _holds_another_process(
-    sheet: list[Sample], study: Study, channels: dict[str, Selection]
+    sheet: list[Sample], study: Study, channels: dict[str, Selection], own: Tree
 ) -> bool:
-    """Whether the sheet is the whole study, since the default generator could not add to it."""
+    """Whether the sheet is the whole study, since the built-in generator is not to add to it."""
     scanned = {name for row in sheet if row.role == "scan" for name in row.coefficients}
+    asks_for_more = "operators" in own and not set(map(operator_name, study.operators)) <= scanned
     is_three_photons = all(selection.is_three_photons for selection in channels.values())
-    is_same = is_three_photons and scanned <= set(OPERATORS) and "p" not in (study.beams or ())
-    return bool(sheet) and not is_same
+    could_add = is_three_photons and "p" not in (study.beams or ())
+    return bool(sheet) and not (could_add and (scanned <= set(OPERATORS) or asks_for_more))
 
 
 def _beams_of_process(

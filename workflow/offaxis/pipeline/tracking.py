@@ -17,7 +17,7 @@ from snakemake.io import ancient
 from snakemake.iocontainers import Wildcards
 
 from offaxis.errors import exit_on_input_error
-from offaxis.pipeline.fingerprint import fingerprint
+from offaxis.pipeline.fingerprint import SOURCE_ROOT, fingerprint
 from offaxis.pipeline.locations import WORKFLOW_ROOT
 from offaxis.pipeline.stamps import STAMPS, Stamp, read_stamp
 
@@ -50,6 +50,12 @@ class Stage:
 
     def clock(self, wildcards: Wildcards) -> str:
         return ancient(str(CLOCK)) if self.stamp(wildcards).is_current else str(CLOCK)
+
+
+def share_library() -> None:
+    """Jobs must import the library that is fingerprinted, even where another copy is installed."""
+    folders = [str(SOURCE_ROOT), os.getenv("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
 
 
 def wind_clock() -> None:

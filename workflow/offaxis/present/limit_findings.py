@@ -89,16 +89,16 @@ def _gain(fits: Fits, rows: pd.DataFrame) -> str:
 def _against_references(fits: Fits) -> str:
     """Published limits are at 95% CL and have systematics, so ours do here."""
     rows = fits.exclusion.query("systematics == 'default'")
-    tighter, sources = [], {}
+    tighter, sources = [], []
     for row in rows[rows["method"] == fits.best].itertuples():
         if reference := fits.study.coefficients[row.operator].reference:
             tighter.append(row.upper - row.lower < reference.upper - reference.lower)
-            sources[f"{reference.source} ({reference.year})"] = None
+            sources.append(f"{reference.source} ({reference.year})")
     if not tighter:
         return ""
     return (
         f"{sum(tighter)} of its {len(tighter)} expected 95% intervals are narrower than those of "
-        f"{', '.join(sources)}; later limits may be tighter."
+        f"{', '.join(dict.fromkeys(sources))}; later limits may be tighter."
     )
 
 

@@ -99,7 +99,7 @@ def parabola_table(rows: pd.DataFrame, study: Presenting) -> pd.DataFrame:
     power = units.pop().removeprefix("TeV^-")
     if units or not power.isdigit():
         return rows
-    names = {}
+    names: dict[str, str] = {}
     for term, order in (("interference_fb", 1), ("quadratic_fb", 2)):
         with_unit = f"{term}_tev{order * int(power)}"
         names |= {term: with_unit, f"{term}_error": f"{with_unit}_error"}

@@ -1,6 +1,6 @@
 """The few tables of limits that go into a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import zip_longest
 
 import numpy as np
@@ -16,16 +16,18 @@ from offaxis.stats.eft.intervals import Range
 
 METHODS_A_TABLE = 4
 SYSTEMATICS = {"none": "stat. only", "default": "with syst."}
-Columns = Mapping[tuple[str, ...], pd.DataFrame]  # by the lines of their heading
+Columns = dict[tuple[str, ...], pd.DataFrame]  # by the lines of their heading
 
 
 def limit_tables(fits: Fits) -> Iterator[Table]:
     study, label = fits.study, fits.study.method_label
     limits = fits.limits.query(f"channel == '{COMBINED}' and systematics == 'none'")
+    columns: Columns
     lowest, first = conservative(limits), fits.quoted[0]
     for case, rows in (("conservative", lowest), ("optimistic", limits.drop(lowest.index))):
         by_level = rows[rows["method"] == first].groupby("significance")
-        if columns := {(f"S = {level:g}",): own for level, own in by_level}:
+        columns = {(f"S = {level:g}",): own for level, own in by_level}
+        if columns:
             caption = (
                 f"Expected limits ({label(first)}) at the {case} luminosity, without systematic "
                 "uncertainties: the coefficients for which the significance stays below S."
@@ -64,7 +66,8 @@ def _table(name: str, caption: str, columns: Columns, study: Presenting) -> Tabl
     """A row for each energy, luminosity and operator, in one unit."""
     every = pd.concat(columns, names=["column"] * len(next(iter(columns))))
     keys = [key for key in ("sqrt_s_tev", "luminosity_per_ab") if key in every]
-    lines, previous = [], None
+    lines: list[tuple[str, ...]] = []
+    previous = None
     for (*point, operator), own in every.groupby([*keys, "operator"], sort=False, dropna=False):
         sizes = np.maximum(own["lower"].abs(), own["upper"].abs())
         exponent = exponent_of(sizes.min()) if np.isfinite(sizes.min()) else 0

@@ -36,7 +36,7 @@ class Model:
     def fit(cls, sample: Selected, seed: int, options: Options, process: Process) -> Self:
         from sklearn.cluster import KMeans, kmeans_plusplus
 
-        region, objects = sample.in_region(), list(sample.description.selection.objects)
+        region, objects = sample.in_region(), sample.description.selection.objects
         weight = region.weight
         fewest, most = TRAINING_EVENTS_A_CELL
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(weight > 0))
@@ -50,7 +50,7 @@ class Model:
         start, _ = kmeans_plusplus(x[: 20 * count], count, random_state=seed, n_local_trials=1)
         k_means = KMeans(count, init=start, max_iter=10)
         k_means.fit(x, sample_weight=weight[rows] / weight[rows].mean())
-        return cls(objects, process.symmetry, mean, std, k_means.cluster_centers_)
+        return cls(list(objects), process.symmetry, mean, std, k_means.cluster_centers_)
 
     def assign(self, features: Array) -> Array:
         """The nearest centre, as the largest x.c - c.c/2."""

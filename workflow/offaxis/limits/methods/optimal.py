@@ -42,7 +42,7 @@ class Model:
             exact = MatrixElementRatios.of(sample.description, sample.layout.operators)
             ratios, sm = exact.ratios(region.features), np.abs(terms[0, 0])
         else:
-            objects = list(sample.description.selection.objects)
+            objects: list[str] = list(sample.description.selection.objects)
             network, sm = LearnedRatios.fit(region.features, terms, objects, process.symmetry, seed)
             ratios = network.ratios(region.features)
         count = options.bins if isinstance(options.bins, int) else prod(options.bins)

@@ -1,5 +1,7 @@
 """The allowed regions of pairs of coefficients."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgba
@@ -22,7 +24,10 @@ def contours(numbers: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataF
         axes.text(0.5, 0.5, "No pair is bounded", ha="center")
         axes.set_axis_off()
         return figure, numbers
-    styles = {x: {"ec": c, "fc": to_rgba(c, 0.25)} for x, c in method_colours(study).items()}
+    styles: dict[str, dict[str, Any]] = {
+        name: {"ec": colour, "fc": to_rgba(colour, 0.25)}
+        for name, colour in method_colours(study).items()
+    }
     names = ["first_operator", "second_operator"]
     pairs = zip(numbers[names[0]], numbers[names[1]], strict=True)
     figure, cell = grid_of(numbers["sqrt_s_tev"], pairs, (2.8, 2.6))
