@@ -39,8 +39,7 @@ rule report:
         "../scripts/report.py"
 
 
-if not workflow.dryrun:
-    keep_brief(when_idle=print_headlines, is_verbose=workflow.output_settings.verbose)
+keep_brief(workflow, when_idle=print_headlines)
 
 
 onstart:

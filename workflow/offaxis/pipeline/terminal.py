@@ -2,25 +2,31 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
+from snakemake.workflow import Workflow
 
 PROGRESS_LINES = 20
 KEPT_EVENTS = ("error", "job_error", "group_error", "shellcmd")
 
 
-class _Brief(logging.Filter):
-    def __init__(self, when_idle: Callable[[], None], is_verbose: bool) -> None:
-        super().__init__()
-        self.when_idle, self.is_verbose, self.lines = when_idle, is_verbose, 0
+@dataclass
+class _Brief:
+    workflow: Workflow
+    when_idle: Callable[[], None]
+    lines: int = 0
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if self.workflow.executor_plugin is None or self.workflow.dryrun:
+            return True
         if record.msg == NOTHING_TO_BE_DONE_MSG:
             self.when_idle()  # Snakemake then skips `onsuccess`
             return True
         event = str(getattr(record, "event", ""))
-        if self.is_verbose or record.levelno >= logging.WARNING or event in KEPT_EVENTS:
+        is_verbose = self.workflow.output_settings.verbose
+        if is_verbose or record.levelno >= logging.WARNING or event in KEPT_EVENTS:
             return True
         if event == "progress":
             lines = PROGRESS_LINES * vars(record)["done"] // vars(record)["total"]
@@ -29,8 +35,8 @@ class _Brief(logging.Filter):
         return False
 
 
-def keep_brief(when_idle: Callable[[], None], is_verbose: bool) -> None:
-    """Call once Snakemake has read the rules. Only a run that executes jobs is affected."""
+def keep_brief(workflow: Workflow, when_idle: Callable[[], None]) -> None:
+    """Dry runs, `--verbose` and commands that run no job print all that Snakemake says."""
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler) and hasattr(handler, "stream"):
-            handler.addFilter(_Brief(when_idle, is_verbose))
+            handler.addFilter(_Brief(workflow, when_idle))
