@@ -20,7 +20,7 @@ with exit_on_input_error():
     CONVERSIONS = Conversions()
     MADGRAPH = MadGraphRuns(ROOT)
     STUDIES = Studies(CONFIG.plans, CONVERSIONS, MADGRAPH.samples)
-    SEARCH = Search(CONFIG.search, CONFIG.seed, CONVERSIONS.table)
+    SEARCH = Search(CONFIG.search, CONFIG.seed, CONVERSIONS.dataset)
 
 share_library()
 if workflow.is_main_process:

@@ -24,3 +24,28 @@ rule convert:
         stamp=CONVERT.stamp,
     script:
         "../scripts/convert.py"
+
+
+MERGE = Stage("merge.py")
+
+
+rule merge:
+    """Join the tables of a dataset's files, and mark the rows that repeat a collision."""
+    input:
+        tables=lambda wildcards: CONVERSIONS.merged[wildcards.files],
+        clock=MERGE.clock,
+    output:
+        table="results/events/merged/{files}.parquet",
+    log:
+        "results/logs/merge/{files}.log",
+    wildcard_constraints:
+        files=r"\w+-[0-9a-f]{10}",
+    conda:
+        ANALYSIS_ENV
+    resources:
+        mem_mb=memory(230, 2, most=4000),
+        runtime=minutes(1, 0.05),
+    params:
+        stamp=MERGE.stamp,
+    script:
+        "../scripts/merge.py"

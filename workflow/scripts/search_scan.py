@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pandas as pd
 
 from offaxis.pipeline.job import job
 from offaxis.present.findings import save_findings
 from offaxis.present.search_findings import search_finding
 from offaxis.search.hunt import Hunt, events_in_bumps
-from offaxis.search.samples import iterate_described, iterate_weighted
+from offaxis.search.samples import iterate_described, iterate_weighted, reading_notes
 from offaxis.search.spectra import fill_spectra
 from offaxis.search.spectrum_tables import fit_table, spectrum_table
 from offaxis.tables import write_csv
@@ -26,4 +28,4 @@ with job() as task:
     for name, table in tables.items():
         write_csv(task.output[name], table)
     finding = search_finding(task.output["findings"].parent.name, bumps, tables["channels"])
-    save_findings(task.output["findings"], [finding])
+    save_findings(task.output["findings"], [replace(finding, warnings=reading_notes(data))])

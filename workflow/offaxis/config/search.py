@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated
 
 from annotated_types import Interval, Len
 
-from offaxis.config.section import NotNegative, Positive, Section, Text
+from offaxis.config.section import Files, NotNegative, Particle, Positive, Section
 
 Size = Annotated[int, Interval(ge=1, le=512)]
 Share = Annotated[float, Interval(gt=0, le=1)]
@@ -102,9 +102,9 @@ class Injection(Section):
 
 @dataclass(frozen=True)
 class FileDataset(Section):
-    data: Text
-    reference: Text | None = None
-    particle: Literal["electron", "muon", "pion", "kaon", "proton"] | None = None
+    data: Files
+    reference: Files | None = None
+    particle: Particle | None = None
     columns: dict[str, str] = field(default_factory=dict)
     tree: str | None = None
     blind_to: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ the library take the same objects, and never pay for importing pydantic.
 
 import os
 from pathlib import Path
-from typing import Annotated, ClassVar, NoReturn, TypeVar
+from typing import Annotated, ClassVar, Literal, NoReturn, TypeVar
 
 from annotated_types import Ge, Gt, Interval, MinLen, Predicate
 
@@ -20,6 +20,9 @@ Fraction = Annotated[float, Interval(ge=0, le=0.5)]
 Eta = Annotated[float, Interval(gt=0, le=10)]
 DeltaR = Annotated[float, Interval(ge=0, le=3)]
 Text = Annotated[str, MinLen(1)]
+Files = Text | Annotated[list[Text], MinLen(1)]  # each a file, a glob or a folder
+Kind = Literal["electron", "muon", "pion", "kaon", "proton"]
+Particle = Kind | Annotated[list[Kind], MinLen(1)]  # of all tracks, or of each
 
 
 def has_no_repeats(items: list[Item]) -> bool:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from offaxis.config.files import require_file
 from offaxis.config.section import typed_path
+from offaxis.events.paths import Paths, expand_paths
 
 
 @dataclass(frozen=True)
 class Conversion:
     path: Path
-    particle: str | None
+    particle: str | list[str] | None
     columns: dict[str, str]
     tree: str | None
     needs: list[str]  # kinds of objects
@@ -23,11 +24,12 @@ class Conversion:
 class Conversions:
     def __init__(self) -> None:
         self.settings: dict[str, Conversion] = {}
+        self.merged: dict[str, list[str]] = {}  # the tables of each dataset's files
 
     def table(
         self,
         path: str | Path,
-        particle: str | None = None,
+        particle: str | list[str] | None = None,
         columns: Mapping[str, str] | None = None,
         tree: str | None = None,
         needs: Sequence[str] = (),
@@ -37,7 +39,26 @@ class Conversions:
         require_file(file := typed_path(path))
         mapped = dict(sorted((columns or {}).items()))
         conversion = Conversion(file, particle, mapped, tree, sorted(set(needs)), sorted(set(keep)))
-        digest = hashlib.sha256(repr(conversion).encode()).hexdigest()
-        name = f"{re.sub(r'[^A-Za-z0-9]+', '_', file.name)[:60]}-{digest[:10]}"
+        name = _name(file, conversion)
         self.settings[name] = conversion
         return f"results/events/{name}.parquet"
+
+    def dataset(
+        self,
+        paths: Paths,
+        particle: str | list[str] | None = None,
+        columns: Mapping[str, str] | None = None,
+        tree: str | None = None,
+        keep: Sequence[str] = (),
+    ) -> str:
+        """Register a file, glob, folder or list, and return the path of its one event table."""
+        files = expand_paths(paths)
+        tables = [self.table(file, particle, columns, tree, keep=keep) for file in files]
+        name = _name(files[0], tables)
+        self.merged[name] = tables
+        return f"results/events/merged/{name}.parquet"
+
+
+def _name(file: Path, settings: object) -> str:
+    digest = hashlib.sha256(repr(settings).encode()).hexdigest()
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', file.name)[:60]}-{digest[:10]}"

@@ -15,6 +15,7 @@ from offaxis.config.validation import (
     without_nulls,
 )
 from offaxis.errors import InputError
+from offaxis.events.paths import Paths, expand_paths
 from offaxis.limits.methods.catalogue import choose_score
 from offaxis.scores.interface import model_class, score_names
 from offaxis.seeds import derive_seed
@@ -45,7 +46,7 @@ def _checked(tree: Tree) -> dict[str, Any]:
 
 class Search:
     def __init__(self, tree: Tree, seed: int, convert: Callable[..., str]) -> None:
-        """`convert` registers a user's file and returns the path of its event table."""
+        """`convert` registers a user's files and returns the path of their event table."""
         self.seed, self.config = seed, _checked(without_nulls(tree)) if tree else OFF
         self.datasets: dict[str, Any] = self.config["datasets"]
         self.toys = [name for name, dataset in self.datasets.items() if "data" not in dataset]
@@ -64,11 +65,8 @@ class Search:
                 options = {key: dataset.get(key) for key in ("particle", "columns", "tree")}
                 roles = [role for role in ("data", "reference") if role in dataset]
                 self.tables[name] = {role: convert(dataset[role], **options) for role in roles}
-                if len(set(self.tables[name].values())) < len(roles):
-                    raise InputError(
-                        f"config, search.datasets.{name}: the reference is the data itself. "
-                        "Set `reference: null` to train on the data."
-                    )
+                if "reference" in dataset:
+                    _require_other_files(name, dataset["data"], dataset["reference"])
 
     @property
     def injected(self) -> list[str]:
@@ -158,6 +156,16 @@ class Search:
             )
             found |= {name: decays[name], **children}
         return found
+
+
+def _require_other_files(name: str, data: Paths, reference: Paths) -> None:
+    searched = {file.resolve() for file in expand_paths(data)}
+    for file in expand_paths(reference):
+        if file.resolve() in searched:
+            raise InputError(
+                f"config, search.datasets.{name}: the reference is the data itself, in {file}. "
+                "Leave that file out, or set `reference: null` to train on the data."
+            )
 
 
 def _require_names(place: str, names: Sequence[str], known: Mapping[str, Any]) -> None:
