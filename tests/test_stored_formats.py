@@ -29,7 +29,7 @@ def test_models_of_version_1_give_the_scores_that_they_gave():
 
 def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "FORMAT_VERSION", 99)
         storage.save_bundle(tmp_path / "model.npz", {})
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 99"):
         storage.load_bundle(tmp_path / "model.npz")

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from offaxis.limits.objects import Selection
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
+from offaxis.config.study import Selection
 from offaxis.events.kinematics import to_collider
 from offaxis.events.table import JET, MISSING, Events
+from offaxis.limits.selection import Selector
 from offaxis.limits.symmetric import symmetric_features
 from offaxis.scores import pca
 
@@ -25,8 +26,10 @@ def random_events(rng, codes):
 def test_selection_matches_a_loop_over_events(seed):
     events = random_events(np.random.default_rng(seed), [22, 22, -11, 13, JET, 2, 12])
     wanted = {"photon": ([22], 2), "lepton": ([11, 13], 1), "jet": ([JET, 2], 1)}
-    selection = Selection(["photon", "photon", "lepton", "jet", "missing"], 20, 2, 50, 0.4)
-    rows, features, _ = selection.apply(events, in_region=False)
+    selection = Selection(["photon", "photon", "lepton", "jet", "missing"], 20, 2)
+    selector = Selector(selection, 3, has_lepton_beams=True)
+    found = selector.candidates(events, in_region=False)
+    rows, features = found.rows, selector.features(found)
     pt, eta, _ = to_collider(events.momenta_gev)
     expected = {}
     for row in range(len(events)):
@@ -47,17 +50,47 @@ def test_selection_matches_a_loop_over_events(seed):
 def test_a_files_own_missing_momentum_is_used():
     momenta = np.array([[100, 0, 0], [3, 4, 0]], np.float32)
     events = Events(np.array([2]), np.array([22, MISSING]), np.zeros(2), momenta, np.zeros(2))
-    _, features, margin = Selection(["photon", "missing"], 0, 2.5, 50, 0.4).apply(events, True)
-    assert features.tolist() == [[100, 100, 0, 0, 5, 3, 4, 0]] and margin.tolist() == [2]
+    selector = Selector(Selection(["photon", "missing"], 50), 3, has_lepton_beams=True)
+    features = selector.features(selector.candidates(events, in_region=True))
+    assert features.tolist() == [[100, 100, 0, 0, 5, 3, 4, 0]]
+
+
+def test_charged_objects_cuts_and_features():
+    momenta = np.array([[30, 0, 40], [-60, 0, 0], [0, 9, 0]] * 2, np.float32)
+    codes, charges = np.array([13, -13, 22, 13, -13, 12]), np.array([-1, 1, 0] * 2)
+    events = Events(np.array([3, 3]), codes, charges, momenta, np.zeros(6, "f4"))
+    features = ["muon1.pz", "muon2.charge", "mass(muon1, muon2)"]
+    selection = Selection(["muon-", "muon+"], cuts=["count(photon) == 0"], features=features)
+    selector = Selector(selection, 0.24, has_lepton_beams=True)
+    found = selector.candidates(events, in_region=True)
+    assert selector.passes(found, in_region=True)[-1].tolist() == [False, True]
+    assert selector.features(found)[1] == pytest.approx([40, 1, np.sqrt(110**2 - 50**2)])
 
 
 @given(SEEDS, st.floats(-3, 3), st.sampled_from([["photon"] * 3, ["muon", "muon", "jet"]]))
-def test_symmetric_features_ignore_rotation_mirror_and_order(seed, angle, objects):
+def test_mirrored_features_ignore_rotation_mirror_and_order(seed, angle, objects):
     momenta = np.random.default_rng(seed).normal(0, 100, (20, 3, 4))
     moved = momenta[:, [1, 0, 2]] * [1, 1, -1, -1]
     moved[..., 1:3] @= np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    before, after = (symmetric_features(x.reshape(20, 12), objects) for x in (momenta, moved))
+    before, after = (
+        symmetric_features(x.reshape(20, 12), objects, "mirror") for x in (momenta, moved)
+    )
     np.testing.assert_allclose(before, after, atol=1e-8)
+
+
+@given(SEEDS, st.floats(-3, 3))
+def test_without_a_mirror_signed_angles_are_kept(seed, angle):
+    momenta = np.random.default_rng(seed).normal(0, 100, (20, 3, 4))
+    momenta[..., 0] = np.linalg.norm(momenta[..., 1:], axis=2)
+    turned = momenta.copy()
+    turned[..., 1:3] @= np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+    def features(momenta):
+        return symmetric_features(momenta.reshape(20, 12), ["photon"] * 3, "rotation")
+
+    np.testing.assert_allclose(features(momenta), features(turned), atol=1e-5)
+    for mirror in ([1, 1, -1, 1], [1, 1, 1, -1]):
+        assert (np.abs(features(momenta) - features(momenta * mirror)).max(axis=1) > 1e-3).all()
 
 
 @given(SEEDS)

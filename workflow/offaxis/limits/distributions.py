@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from offaxis.events.cuts import object_names
+from offaxis.arrays import Array
+from offaxis.config.study import Selection
+from offaxis.events.cuts import Particle, Scope, object_names, parse
 from offaxis.limits.choose import benchmark
 from offaxis.limits.energy import Energy
 from offaxis.limits.selected import NOMINAL, read_selected
 from offaxis.limits.settings import Region
-from offaxis.limits.symmetric import symmetric_features, symmetric_names
 from offaxis.stats.eft.monomials import powers
 from offaxis.stats.quantiles import weighted_quantiles
 
 BINS = 30
 MOST_EVENTS = 200_000
 SHOWN_OPERATORS = 3
+SHOWN_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,7 @@ def distributions(scan: Path, yields: Path, region: Region) -> Iterator[FeatureB
     sample, selection = sample.take(sample.is_inside[:, NOMINAL]), sample.description.selection
     values, names = sample.features, selection.features
     if not names:
-        values = symmetric_features(values, selection.objects, "rotation")
-        names = symmetric_names(selection.objects, object_names(selection.objects))
+        names, values = _usual_features(selection, values)
     processes = np.array([source.process for source in sample.layout.sources])[sample.source]
     weights = {
         (x, "", 0.0): sample.weight * (processes == x) for x in np.unique(processes).tolist()
@@ -59,3 +61,17 @@ def distributions(scan: Path, yields: Path, region: Region) -> Iterator[FeatureB
             sums, squares = (np.histogram(column, edges, weights=w)[0] for w in (weight, weight**2))
             for row in zip(edges, edges[1:], sums, np.sqrt(np.abs(squares)), strict=False):
                 yield FeatureBin(energy.sqrt_s_tev, name, *key, *row)
+
+
+def _usual_features(selection: Selection, momenta_gev: Array) -> tuple[list[str], Array]:
+    """In place of the four-momenta: what one would cut on, as it is written in a cut."""
+    objects = object_names(selection.objects)
+    visible = [name for name in objects if not name.startswith("missing")]
+    names = [f"{name}.pt" for name in objects]
+    names += [f"{name}.{x}" for x in ("eta", "e") for name in visible]
+    names += [f"mass({a}, {b})" for a, b in combinations(visible, 2)][:SHOWN_PAIRS]
+    rows = momenta_gev.T.reshape(len(objects), 4, -1).astype(np.float64)
+    scope = Scope(
+        {x: Particle(p, np.zeros(p.shape[1])) for x, p in zip(objects, rows, strict=True)}
+    )
+    return names, np.column_stack([parse(name).evaluate(scope) for name in names])

@@ -47,17 +47,6 @@ def symmetric_features(features: Array, objects: Sequence[str], symmetry: Symmet
     return np.array(rows).T
 
 
-def symmetric_names(objects: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Of the columns under `rotation`, in the language of cuts. `names` are the objects'."""
-    columns = []
-    for kind, name in zip(objects, names, strict=True):
-        columns += [f"{name}.{x}" for x in (["pt"] if kind == "missing" else ["pt", "eta", "e"])]
-    columns += [f"delta_phi({name}, {names[0]})" for name in names[1:]]
-    if len(objects) - objects.count("missing") > 1:
-        columns.append("mass(all)")
-    return columns
-
-
 def pair_masses(features: Array, objects: Sequence[str]) -> Array:
     """(events, pairs). Those of objects of one kind are sorted, the lightest first."""
     momenta = features.reshape(len(features), len(objects), 4).transpose(1, 2, 0)

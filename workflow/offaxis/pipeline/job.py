@@ -76,6 +76,7 @@ def job(settings_type: type = object) -> Iterator[Task[Any]]:
     usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     cpu_s = sum(own.ru_utime + own.ru_stime for own in usage)
     peak_mb = max(own.ru_maxrss for own in usage) / (2**20 if sys.platform == "darwin" else 2**10)
+    log.handlers.clear()  # this is for the log file alone
     log.info("finished in %.1f CPU-seconds, with at most %.0f MB", cpu_s, peak_mb)
 
 

@@ -62,7 +62,7 @@ def with_error(value: float, error: float, bracketed: bool = False) -> str:
     ('−3.92 ± 0.02', '1.4452(16)')
     """
     if not 0 < error < math.inf:
-        return f"{value:.4g}".replace("-", "−")
+        return f"{value:z.4g}".replace("-", "−")
     decimals = min(max(0, -math.floor(math.log10(error / 1.95))), 6)
     tail = f"({error * 10**decimals:.0f})" if bracketed else f" ± {error:.{decimals}f}"
     return f"{value:z.{decimals}f}{tail}".replace("-", "−")

@@ -34,7 +34,7 @@ def features(numbers: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataF
                 axes.stairs(shown, edges, baseline=None, color=colour, ls=style, label=label)
                 label = "_"
         top = max(stack.max(), rows["cross_section_fb"].abs().max())
-        axes.set(yscale="log", ylim=(2e-5 * top, 3 * top), xlim=edges[[0, -1]], ylabel="fb per bin")
+        axes.set(yscale="log", ylim=(1e-4 * top, 3 * top), xlim=edges[[0, -1]], ylabel="fb per bin")
         axes.minorticks_off()
         axes.set_xlabel(plain(name) + (" [GeV]" if IN_GEV.fullmatch(name) else ""))
     handles, labels = each[0].get_legend_handles_labels()

@@ -19,8 +19,8 @@ def colours(count: int) -> Sequence[ColorType]:
 
 
 def method_colours(study: Presenting) -> dict[str, ColorType]:
-    """The baseline has the first, and a bound is black."""
-    names = dict.fromkeys([study.baseline.name, *study.methods])
+    """The clearest go to the baseline and to the last methods. A bound is black."""
+    names = dict.fromkeys([study.baseline.name, *reversed(study.methods)])
     bounds = [name for name, method in study.methods.items() if method.is_bound]
     analyses = [name for name in names if name not in bounds]
     palette = [x for x in colours(len(analyses) + 1) if x != COLOURS[6]]
