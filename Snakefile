@@ -6,6 +6,7 @@ include: "workflow/rules/convert.smk"
 # Limits: samples -> select -> train -> fill -> choose bins -> fit -> tables and figures.
 include: "workflow/rules/triphoton.smk"
 include: "workflow/rules/madgraph.smk"
+include: "workflow/rules/madevent.smk"
 include: "workflow/rules/limits_methods.smk"
 include: "workflow/rules/limits_fits.smk"
 include: "workflow/rules/limits_tables.smk"

@@ -18,8 +18,8 @@ from offaxis.events.readers.reading import read_file
 from offaxis.events.readers.source import Source
 from offaxis.events.table import NAMED_WEIGHT_PREFIX, concatenate
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
+from offaxis.simulate.amplitudes.focus import Focus
 from offaxis.simulate.amplitudes.generator import Generator
-from offaxis.simulate.amplitudes.importance import Focus
 from offaxis.simulate.amplitudes.pilot import effective_events
 from offaxis.simulate.beams import Beams
 from offaxis.simulate.generator_cuts import GeneratorCuts

@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks.measure import ROOT
 from offaxis.events.table import NAMED_WEIGHT_PREFIX
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
+from offaxis.simulate.amplitudes.focus import Focus
 from offaxis.simulate.amplitudes.generator import Generator
-from offaxis.simulate.amplitudes.importance import Focus
 from offaxis.simulate.beams import Beams
 from offaxis.simulate.generator_cuts import GeneratorCuts
 from offaxis.simulate.madgraph.cards import lepton_beam_entries

@@ -115,17 +115,19 @@ study_defaults:
 
 # Used by each study with `generator: madgraph`. See docs/madgraph.md.
 madgraph:
-  scan: reweight                  # or separate: a run for each scan point, as in the paper
-  events_per_job: 50000           # larger samples are split over jobs
+  scan: null                      # amplitudes for lepton beams, else reweight; or separate
+  detector: delphes               # or builtin
+  events_per_job: null            # larger samples are split over jobs; null: by `scan`
   madgraph_path: null             # your own mg5_aMC; null installs it from conda-forge
   delphes_path: null              # your own DelphesLHEF; likewise
-  delphes_card_path: null         # null: photons, muons and missing momentum at a muon collider
-  model_path: null                # a UFO folder; null: e, mu, photon and Z with O_T0 to O_T9
+  delphes_card_path: null         # null: a muon-collider detector with no jets
+  model_path: null                # a UFO folder; null: the SM with O_T0 to O_T9
   restriction: null               # NAME of the model's restrict_NAME.dat
   process: null                   # SM and operators, with one insertion; null: three photons
-  sm_process: null                # the SM alone; null: `process` with the coefficients at zero
-  signal_process: null            # the quadratic term alone; null: no signal-only sample
-  parameters: {aEWM1: 127.9}      # fixed entries of the param card, by name
+  backgrounds: {}                 # NAME: process lines
+  sm_process: null                # for MadEvent: the SM alone; null: `process` at zero
+  signal_process: null            # for MadEvent: the quadratic term alone; null: no such sample
+  parameters: {}                  # of the param card; else aEWM1 is 127.9, and coefficients 0
   run_card: {}                    # entries of the run card, such as {ptl: 20}
   coefficients:                   # the model's parameter is `unit` times the coefficient
     T0: {parameter: FT0, unit: 1.0e-12}   # TeV^-4 to GeV^-4

@@ -10,8 +10,8 @@ import pytest
 from offaxis.errors import InputError
 from offaxis.events.table import concatenate
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
+from offaxis.simulate.amplitudes.focus import Focus
 from offaxis.simulate.amplitudes.generator import Generator
-from offaxis.simulate.amplitudes.importance import Focus
 from offaxis.simulate.amplitudes.integrand import pairs_of
 from offaxis.simulate.amplitudes.tape import record_form
 from offaxis.simulate.beams import Beams

@@ -76,13 +76,8 @@ def at_each_energy_and_all(name):
 
 def thousand_events(wildcards):
     """Reweighting an event to a point costs about an eighth of generating it."""
-    run = MADGRAPH.generate[wildcards.part]["run"]
-    return run["events"] * (1 + len(run["reweight_to"]) / 8) / 1000
-
-
-def slowdown(process):
-    """Nothing is known of the user's own process."""
-    return 5 if process in MADGRAPH.own_processes else 1
+    run = MADGRAPH.madevent.generating[wildcards.part].run
+    return run.events * (1 + len(run.reweight_to) / 8) / 1000
 
 
 def outputs_of(jobs):

@@ -1,6 +1,5 @@
-# Samples from MadGraph, through Delphes.
-
-
+# Weighted events from MadGraph's amplitudes: compile, adapt the sampling, generate.
+AMPLITUDES = MADGRAPH.amplitudes
 MADGRAPH_INSTALL = Stage("madgraph_install.py", lambda w: MADGRAPH.programs[w.program])
 
 
@@ -22,76 +21,71 @@ rule madgraph_install:
         "../scripts/madgraph_install.py"
 
 
-MADGRAPH_COMPILE = Stage("madgraph_compile.py", lambda w: MADGRAPH.compile[w.process])
+AMPLITUDES_BUILD = Stage("amplitudes_build.py", lambda w: AMPLITUDES.building[w.process])
 
 
-rule madgraph_compile:
+rule amplitudes_build:
     input:
-        program=lambda w: MADGRAPH.note(MADGRAPH.compile[w.process]["program"]),
-        clock=MADGRAPH_COMPILE.clock,
+        program=lambda w: MADGRAPH.note(AMPLITUDES.building[w.process].madgraph),
+        clock=AMPLITUDES_BUILD.clock,
     output:
-        process="results/madgraph/compiled/{process}.tar.gz",
+        process="results/madgraph/compiled/{process}.pickle",
     log:
-        "results/logs/madgraph/compile_{process}.log",
+        "results/logs/madgraph/build/{process}.log",
     conda:
         ANALYSIS_ENV
     resources:
-        mem_mb=memory(200),
-        runtime=minutes(0, 25, per=lambda w: slowdown(w.process)),
+        mem_mb=memory(1000),
+        runtime=minutes(120),
     params:
-        settings=MADGRAPH_COMPILE.settings,
-        stamp=MADGRAPH_COMPILE.stamp,
+        settings=AMPLITUDES_BUILD.settings,
+        stamp=AMPLITUDES_BUILD.stamp,
     script:
-        "../scripts/madgraph_compile.py"
+        "../scripts/amplitudes_build.py"
 
 
-MADGRAPH_GENERATE = Stage("madgraph_generate.py", lambda w: MADGRAPH.generate[w.part])
+AMPLITUDES_PILOT = Stage("amplitudes_pilot.py", lambda w: AMPLITUDES.piloting[w.part])
 
 
-rule madgraph_generate:
+rule amplitudes_pilot:
     input:
-        process=lambda w: f"results/madgraph/compiled/{MADGRAPH.generate[w.part]['process']}.tar.gz",
-        clock=MADGRAPH_GENERATE.clock,
+        process=lambda w: f"results/madgraph/compiled/{AMPLITUDES.piloting[w.part].process}.pickle",
+        clock=AMPLITUDES_PILOT.clock,
     output:
-        lhe="results/madgraph/lhe/{part}.lhe.gz",
+        pilot="results/madgraph/pilots/{part}.pickle",
     log:
-        "results/logs/madgraph/generate_{part}.log",
+        "results/logs/madgraph/pilot/{part}.log",
     conda:
         ANALYSIS_ENV
     resources:
-        mem_mb=memory(100, 2, per=thousand_events, most=2000),
-        runtime=minutes(
-            10,
-            3,
-            per=lambda w: thousand_events(w) * slowdown(MADGRAPH.generate[w.part]["process"]),
-        ),
+        mem_mb=memory(1000),
+        runtime=minutes(300),
     params:
-        settings=MADGRAPH_GENERATE.settings,
-        stamp=MADGRAPH_GENERATE.stamp,
+        settings=AMPLITUDES_PILOT.settings,
+        stamp=AMPLITUDES_PILOT.stamp,
     script:
-        "../scripts/madgraph_generate.py"
+        "../scripts/amplitudes_pilot.py"
 
 
-MADGRAPH_DELPHES = Stage("madgraph_delphes.py", lambda w: MADGRAPH.detect[w.part])
+AMPLITUDES_GENERATE = Stage("amplitudes_generate.py", lambda w: AMPLITUDES.drawing[w.part])
 
 
-rule madgraph_delphes:
+rule amplitudes_generate:
     input:
-        lhe="results/madgraph/lhe/{part}.lhe.gz",
-        program=lambda w: MADGRAPH.note(MADGRAPH.detect[w.part]["program"]),
-        clock=MADGRAPH_DELPHES.clock,
+        pilot=lambda w: f"results/madgraph/pilots/{AMPLITUDES.drawing[w.part].pilot}.pickle",
+        program=lambda w: MADGRAPH.delphes_note(AMPLITUDES.drawing[w.part].delphes),
+        clock=AMPLITUDES_GENERATE.clock,
     output:
-        root="results/madgraph/delphes/{part}.root",
-        table="results/madgraph/events/{part}.parquet",
+        table="results/madgraph/weighted/{part}.parquet",
     log:
-        "results/logs/madgraph/delphes_{part}.log",
+        "results/logs/madgraph/weighted/{part}.log",
     conda:
         ANALYSIS_ENV
     resources:
-        mem_mb=memory(550, 5),
-        runtime=minutes(2, 1.5),
+        mem_mb=memory(800),
+        runtime=minutes(10, 0.5, per=lambda w: AMPLITUDES.drawing[w.part].events / 1000),
     params:
-        settings=MADGRAPH_DELPHES.settings,
-        stamp=MADGRAPH_DELPHES.stamp,
+        settings=AMPLITUDES_GENERATE.settings,
+        stamp=AMPLITUDES_GENERATE.stamp,
     script:
-        "../scripts/madgraph_delphes.py"
+        "../scripts/amplitudes_generate.py"

@@ -1,17 +1,16 @@
-"""Compile one process, for all energies and coefficients."""
-
-from pathlib import Path
+"""Compile one process for MadEvent, for all energies and coefficients."""
 
 from offaxis.pipeline.job import job
-from offaxis.simulate.madgraph.madevent import Run, compile_process
-from offaxis.simulate.madgraph.programs import find_program
+from offaxis.simulate.madgraph.madevent import compile_process
+from offaxis.simulate.madgraph.settings import Compiling
 
-with job() as task:
+with job(Compiling) as task:
+    settings = task.settings
     compile_process(
-        find_program(**task.settings["program"]),
-        Path(task.settings["model_path"]),
-        task.settings["restriction"],
-        task.settings["lines"],
-        Run(**task.settings["trial"]),
+        settings.madgraph.find(),
+        settings.model,
+        settings.restriction,
+        settings.lines,
+        settings.trial,
         task.output["process"],
     )

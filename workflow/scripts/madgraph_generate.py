@@ -1,13 +1,9 @@
-"""Generate one job's events, and reweight them if the scan asks for that."""
+"""Generate one job's events with MadEvent, and reweight them if the scan asks for that."""
 
 from offaxis.pipeline.job import job
-from offaxis.simulate.madgraph.madevent import Run, generate_events
-from offaxis.simulate.madgraph.programs import find_program
+from offaxis.simulate.madgraph.madevent import generate_events
+from offaxis.simulate.madgraph.settings import Generating
 
-with job() as task:
-    generate_events(
-        find_program(**task.settings["program"]),
-        task.input["process"],
-        Run(**task.settings["run"]),
-        task.output["lhe"],
-    )
+with job(Generating) as task:
+    madgraph = task.settings.madgraph.find()
+    generate_events(madgraph, task.input["process"], task.settings.run, task.output["lhe"])

@@ -1,18 +1,22 @@
 """The `madgraph` section of the config. config/README.md describes each key."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from annotated_types import Interval
 
 from offaxis.config.section import Positive, Section
+from offaxis.simulate.generator_cuts import CUT_NAME
 
 Lines = str | list[str] | None
+SM_ORDERS = ("QCD", "QED", "WEIGHTED", "SMHLOOP")
 # These say what is simulated, so a config that sets one and never runs MadGraph holds a slip.
 PHYSICS_KEYS = (
     "process",
     "sm_process",
     "signal_process",
+    "backgrounds",
     "model_path",
     "restriction",
     "run_card",
@@ -30,9 +34,10 @@ class ModelParameter(Section):
 
 @dataclass(frozen=True)
 class MadGraph(Section):
-    scan: Literal["reweight", "separate"]
+    scan: Literal["amplitudes", "reweight", "separate"] | None
+    detector: Literal["delphes", "builtin"]
     # MadGraph lowers a request for more than a million events to that.
-    events_per_job: Annotated[int, Interval(ge=1, le=1_000_000)]
+    events_per_job: Annotated[int, Interval(ge=1, le=1_000_000)] | None
     madgraph_path: str | None
     delphes_path: str | None
     delphes_card_path: str | None
@@ -41,9 +46,35 @@ class MadGraph(Section):
     process: Lines
     sm_process: Lines
     signal_process: Lines
+    backgrounds: dict[str, Lines]
     parameters: dict[str, float | None]
     run_card: dict[str, bool | int | float | str | None]
     coefficients: dict[str, ModelParameter | None]
+
+    @property
+    def background_lines(self) -> dict[str, list[str]]:
+        return {name: as_list(lines) for name, lines in self.backgrounds.items() if lines}
+
+    @property
+    def parameter_values(self) -> dict[str, float | None]:
+        """MadGraph's names ignore letter case."""
+        return {name.lower(): value for name, value in self.parameters.items()}
+
+    @property
+    def run_card_entries(self) -> dict[str, float | bool | str]:
+        return {name.lower(): value for name, value in self.run_card.items() if value is not None}
+
+    @property
+    def madevent_entries(self) -> list[str]:
+        """Those of the run card that `scan: amplitudes` cannot honour."""
+        entries = self.run_card_entries.items()
+        return [name for name, x in entries if isinstance(x, str) or not CUT_NAME.fullmatch(name)]
+
+
+def has_operators(line: str) -> bool:
+    """Whether a process line asks for a coupling order that the SM lacks, as with NP<=1."""
+    orders = re.findall(r"(\w+)(?:\^2)?\s*(?:<=|==?)\s*[1-9]", line)
+    return any(order.upper() not in SM_ORDERS for order in orders)
 
 
 def as_list(lines: Lines) -> list[str]:

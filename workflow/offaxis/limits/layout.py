@@ -66,6 +66,7 @@ class Part:
 def find_parts(rows: Sequence[Sample]) -> list[Part]:
     """Group rows by their event table."""
     parts = []
+    rows = [row for row in rows if not read_metadata(Path(row.table)).get("is_closed")]
     for role in dict.fromkeys(row.role for row in rows):
         own = [row for row in rows if row.role == role]
         metadata = {row.table: read_metadata(Path(row.table)) for row in own}

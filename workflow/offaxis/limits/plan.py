@@ -46,6 +46,17 @@ class Plan:
     def has_lepton_beams(self) -> bool:
         return self.study.beams is not None and "p" not in self.study.beams
 
+    @property
+    def uses_amplitudes(self) -> bool:
+        """They are the default wherever they can serve. MadEvent serves the rest."""
+        can_serve = self.has_lepton_beams and not self.madgraph.madevent_entries
+        scan = self.madgraph.scan or ("amplitudes" if can_serve else "reweight")
+        return self.study.generator == "madgraph" and scan == "amplitudes"
+
+    @property
+    def generated_backgrounds(self) -> dict[str, list[str]]:
+        return self.madgraph.background_lines if self.study.generator == "madgraph" else {}
+
     @cached_property
     def energies_tev(self) -> list[float]:
         """The user's. Else the sheet's, with the default ones if those can be generated."""
@@ -92,7 +103,7 @@ class Plan:
 
     @property
     def generates_cross_terms(self) -> bool:
-        return self.study.generator == "builtin"
+        return self.study.generator == "builtin" or self.uses_amplitudes
 
     def pairs(self, sqrt_s_tev: float) -> list[list[str]]:
         """Of operators for contours: those whose cross term some sample gives."""
@@ -141,6 +152,7 @@ class Plan:
         is_ours = self.generates_three_photons and not (
             self.study.isr
             or self.rows(sqrt_s_tev, "background")
+            or self.generated_backgrounds
             or self.generated_operators(sqrt_s_tev) != self.fitted_operators(sqrt_s_tev)
         )
         if selection.features:

@@ -81,7 +81,8 @@ def _beams_of_process(
 ) -> tuple[Beam, Beam] | None:
     """A process line names its beams, unless it uses labels of its own."""
     beams = study.beams if is_stated else None
-    for line in [*as_list(madgraph.process), *as_list(madgraph.sm_process)]:
+    backgrounds = [line for lines in madgraph.background_lines.values() for line in lines]
+    for line in [*as_list(madgraph.process), *as_list(madgraph.sm_process), *backgrounds]:
         named = tuple(line.partition(">")[0].lower().split())
         if len(named) == 2 and set(named) <= set(BEAM_CODES):
             if beams and named != beams:

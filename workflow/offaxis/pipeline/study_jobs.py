@@ -74,11 +74,10 @@ class RunJobs:
     def _generated(self, role: Role) -> list[Sample]:
         plan, energy = self.plan, self.sqrt_s_tev
         operators = plan.generated_operators(energy)
+        if plan.study.generator == "madgraph":
+            return self.madgraph(plan, energy, self.polarisations, role, operators)
         if not plan.study.generator or (role != "training" and not operators):
             return []
-        if plan.study.generator == "madgraph":
-            used = operators if role == "scan" else operators[:1]
-            return self.madgraph(plan, energy, self.polarisations, role, used)
         stem = f"results/{plan.name}/{energy:g}tev/{self.folder}events/{role}"
         point = {operators[0]: 1.0} if role == "signal" else {}
         paths = [f"{stem}-{chunk}.parquet" for chunk in range(self._chunks(role))]

@@ -2,6 +2,7 @@
 
 from offaxis.config.madgraph import as_list
 from offaxis.limits.plan import Plan
+from offaxis.simulate.generator_cuts import SPARE_PT_GEV
 
 
 def simulation_notes(plan: Plan) -> list[str]:
@@ -14,6 +15,12 @@ def simulation_notes(plan: Plan) -> list[str]:
         radiation = "with" if study.isr else "without"
         detail = f", {radiation} initial-state radiation" if plan.has_lepton_beams else ""
         notes.append(f"The process {process} is simulated at tree level{detail}.")
+    if plan.has_own_process or plan.generated_backgrounds:
+        notes.append(
+            "A photon or charged lepton that the selection can do without, and that comes from no "
+            f"decay chain, is generated down to pT = {SPARE_PT_GEV['a']:g} GeV and a parton down "
+            f"to {SPARE_PT_GEV['j']:g} GeV, unless the selection or the run card goes lower."
+        )
     if any(any(pair) for pair in study.polarisations):
         runs = " and ".join(f"({first:g}, {second:g})" for first, second in study.polarisations)
         notes.append(f"The beams' polarisations are {runs}.")
@@ -21,6 +28,8 @@ def simulation_notes(plan: Plan) -> list[str]:
     if any(row.role == "scan" for row in used):
         notes.append(f"Scan samples come from the sheet {study.samples}.")
     backgrounds = {row.process or row.path: None for row in used if row.role == "background"}
+    for name, lines in plan.generated_backgrounds.items():
+        backgrounds[f"{name} ({'; '.join(lines)})"] = None
     if backgrounds:
         notes.append(f"Added backgrounds: {', '.join(backgrounds)}.")
     else:

@@ -93,16 +93,16 @@ class Detector(Section):
         else:
             stochastic = max(band[1] for band in self.stochastic_term)
             spread = math.hypot(self.constant_term, stochastic / math.sqrt(max(min_pt_gev, 1)))
-        pt_gev = min_pt_gev * max(0.97 - 4 * spread - self._tower / 2, 0.3)
+        pt_gev = min_pt_gev * max(0.97 - 4 * spread - self.tower_size / 2, 0.3)
         acceptance = self._efficiencies[code][-1][0]
-        abs_eta = acceptance if max_abs_eta >= acceptance else max_abs_eta + self._tower
+        abs_eta = acceptance if max_abs_eta >= acceptance else max_abs_eta + self.tower_size
         return round(pt_gev, 3), round(abs_eta, 3)
 
     def true_delta_r(self, min_delta_r: float) -> float:
-        return round(max(min_delta_r - 2 * self._tower, 0), 3)
+        return round(max(min_delta_r - 2 * self.tower_size, 0), 3)
 
     @property
-    def _tower(self) -> float:
+    def tower_size(self) -> float:
         return max(math.hypot(eta, math.radians(phi)) for _, eta, phi in self.towers)
 
     @property

@@ -14,7 +14,7 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.events.kinematics import NEUTRINOS, delta_r_squared, invariant_mass, to_collider
 
-CODES = {"photon": (22,), "electron": (11,), "muon": (13,), "lepton": (11, 13)}
+CODES = {"photon": (22,), "electron": (11,), "muon": (13,), "lepton": (11, 13), "tau": (15,)}
 # MadGraph's letter for each particle that it cuts on.
 LETTERS = {22: "a", 11: "l", 13: "l", 15: "l", 5: "b", **dict.fromkeys([1, 2, 3, 4, 21], "j")}
 PAIRS = ("aa", "ll", "jj", "bb", "al", "aj", "jl", "ab", "bj", "bl")

@@ -33,7 +33,7 @@ def build_process(
     restriction: str | None,
     lines: Sequence[str],
     coefficients: Mapping[str, Coefficient],
-    fixed: Mapping[str, float],
+    fixed: Mapping[str, float | None],
 ) -> tuple[Process, Kernel]:
     # The SM, each coefficient alone, and all at once with values that no symmetry favours.
     generic = np.sqrt(np.arange(2.0, 2 + len(coefficients))).round(3) - 0.7
@@ -41,8 +41,7 @@ def build_process(
     with scratch_folder() as folder:
         copy = ModelCopy.make(madgraph, model, restriction, folder)
         card = copy.default_card
-        base = {**copy.zeros([x.parameter for x in coefficients.values()], fixed), **fixed}
-        base = {name.lower(): value for name, value in base.items()}
+        base = copy.fixed_values([x.parameter for x in coefficients.values()], fixed)
         settings = [
             base
             | {

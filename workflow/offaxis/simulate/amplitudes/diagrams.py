@@ -92,3 +92,7 @@ class Process:
     operators: Sequence[str]
     subprocesses: Sequence[Subprocess]
     parameters: Parameters
+
+    @property
+    def has_operators(self) -> bool:
+        return any(map(self.parameters.varies, self.parameters.values))

@@ -11,7 +11,8 @@ from offaxis.errors import InputError
 from offaxis.events.table import NAMED_WEIGHT_PREFIX, Events, concatenate
 from offaxis.simulate.amplitudes.basis import Basis
 from offaxis.simulate.amplitudes.diagrams import Process
-from offaxis.simulate.amplitudes.importance import Focus, Importance
+from offaxis.simulate.amplitudes.focus import Focus
+from offaxis.simulate.amplitudes.importance import Importance
 from offaxis.simulate.amplitudes.integrand import integrands_of
 from offaxis.simulate.amplitudes.kernel import Kernel
 from offaxis.simulate.amplitudes.pilot import Source, adapt, effective_events
@@ -22,6 +23,10 @@ from offaxis.simulate.madgraph.programs import Program
 BATCH_EVENTS = 125_000
 TRIALS_AT_ONCE = 40_000
 FEWEST_EFFECTIVE_EVENTS = 30  # in the pilot's last round
+
+
+class NoEventsError(InputError):
+    """The process is closed at this energy, for these beams or within these cuts."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Generator:
         adapted = [(source, batch) for source, batch in adapted if batch.weights_pb.any()]
         place = f"{' and '.join(process.lines)} at {beams.sqrt_s_gev / 1000:g} TeV"
         if not adapted:
-            raise InputError(
+            raise NoEventsError(
                 f"{place} has no events. Check the energy against the final masses, the "
                 "polarisations, the selection and madgraph.run_card."
             )

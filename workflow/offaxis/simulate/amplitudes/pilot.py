@@ -8,7 +8,8 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.errors import InputError
 from offaxis.events.table import Events
-from offaxis.simulate.amplitudes.importance import Focus, Importance
+from offaxis.simulate.amplitudes.focus import Focus
+from offaxis.simulate.amplitudes.importance import Importance
 from offaxis.simulate.amplitudes.integrand import Integrand
 from offaxis.simulate.amplitudes.kernel import Kernel
 from offaxis.simulate.amplitudes.mappings import Points

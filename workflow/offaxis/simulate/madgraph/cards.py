@@ -23,6 +23,7 @@ PARAMETER_LINE = re.compile(
 )
 LARGEST_SEED = 30081**2
 RADIATION_ALPHA = 0.007562397  # in MadGraph's `isronlyll`
+RunCard = dict[str, float | bool | str]
 
 
 def require_process_line(line: str) -> None:
@@ -53,9 +54,9 @@ def process_card(model: str, processes: Sequence[str], folder: str) -> str:
     return "\n".join([*commands, f"output madevent {folder} -nojpeg"]) + "\n"
 
 
-def lepton_beam_entries(beams: Beams) -> dict[str, float | bool | str]:
+def lepton_beam_entries(beams: Beams) -> RunCard:
     """The run card's entries for these beams. MadGraph lets only electrons radiate."""
-    entries: dict[str, float | bool | str] = {"lpp1": 0, "lpp2": 0}
+    entries: RunCard = {"lpp1": 0, "lpp2": 0}
     for beam, polarisation in enumerate(beams.polarisations, start=1):
         if polarisation:
             entries[f"polbeam{beam}"] = round(100 * polarisation, 6)

@@ -12,9 +12,9 @@ import tarfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from offaxis.errors import InputError
+from offaxis.simulate.generator_cuts import GeneratorCuts
 from offaxis.simulate.madgraph import cards
 from offaxis.simulate.madgraph.model import ModelCopy
 from offaxis.simulate.madgraph.polarised import beam_polarisations, polarise_reweighting
@@ -31,10 +31,11 @@ ONE_CORE = (
 class Run:
     events: int
     seed: int
-    run_card: Mapping[str, Any]
-    parameters: Mapping[str, float]
+    run_card: Mapping[str, float | bool | str]  # over what follows from `cuts`
+    parameters: Mapping[str, float | None]  # set once and for all by the trial run
     coefficients: Mapping[str, float]  # in the model's names and units
     reweight_to: Sequence[Mapping[str, float]] = field(default_factory=list)
+    cuts: GeneratorCuts | None = None  # None leaves MadGraph's defaults
 
 
 def compile_process(
@@ -48,7 +49,7 @@ def compile_process(
     """Build the process, and its library for reweighting, by a trial run of a few events."""
     with scratch_folder() as folder:
         copy = ModelCopy.make(madgraph, model, restriction, folder)
-        zeros = copy.zeros(trial.coefficients, trial.parameters)
+        fixed = copy.fixed_values(trial.coefficients, trial.parameters)
         (folder / "process.mg5").write_text(cards.process_card(copy.name, processes, "process"))
         _, output = madgraph.run([madgraph.executable, "process.mg5"], folder)
         process = folder / "process"
@@ -58,7 +59,7 @@ def compile_process(
             configuration.write(ONE_CORE)
         default = process / "Cards" / "param_card_default.dat"
         card = cards.ParameterCard(default.read_text())
-        default.write_text(card.text({name: 0.0 for name in zeros if name in card}))
+        default.write_text(card.text(fixed))
 
         _launch(madgraph, process, trial, "trial")
         polarise_reweighting(madgraph, process, beam_polarisations(trial.run_card))
@@ -77,9 +78,10 @@ def _launch(madgraph: Program, process: Path, run: Run, name: str) -> Path:
     """MadGraph exits with 0 after most failures, so a run is judged by its events."""
     folder = process / "Cards"
     parameters = cards.ParameterCard((folder / "param_card_default.dat").read_text())
-    (folder / "param_card.dat").write_text(parameters.text({**run.parameters, **run.coefficients}))
+    (folder / "param_card.dat").write_text(parameters.text(run.coefficients))
     seed = 1 + run.seed % (cards.LARGEST_SEED - 1000)
-    settings = {**run.run_card, "nevents": run.events, "iseed": seed, "python_seed": seed}
+    cuts = run.cuts.entries(_final_states(process)) if run.cuts else {}
+    settings = {**cuts, **run.run_card, "nevents": run.events, "iseed": seed, "python_seed": seed}
     default = (folder / "run_card_default.dat").read_text()
     (folder / "run_card.dat").write_text(cards.edit_run_card(default, settings))
 
@@ -108,6 +110,16 @@ def _launch(madgraph: Program, process: Path, run: Run, name: str) -> Path:
         if status or _count(lhe, b"<wgt id='point") != events * len(run.reweight_to):
             raise failure("MadGraph could not reweight the events", output)
     return lhe
+
+
+def _final_states(process: Path) -> list[list[int]]:
+    """The PDG codes of each subprocess."""
+    states = []
+    for file in process.glob("SubProcesses/P*/leshouche.inc"):
+        fortran = re.sub(r"\n     \$|[ \t]", "", file.read_text())
+        for codes in re.findall(r"IDUP\([^/]*/([-\d,]+)/", fortran):
+            states.append([int(code) for code in codes.split(",")[2:]])
+    return states
 
 
 def _count(lhe: Path, start: bytes) -> int:

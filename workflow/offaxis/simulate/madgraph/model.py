@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from offaxis.simulate.madgraph import cards, export
 from offaxis.simulate.madgraph.programs import Program, failure
 
 FOLDER_NAME = "offaxis_model"
+INVERSE_ALPHA = 127.9  # at the Z mass, for every model that takes alpha as an input
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,21 @@ class ModelCopy:
     def default_card(self) -> cards.ParameterCard:
         return cards.ParameterCard((self.folder / "default_card.dat").read_text())
 
-    def zeros(self, scanned: Collection[str], given: Collection[str]) -> dict[str, float]:
-        """All the model's coefficients at zero. Many models come with them switched on."""
+    def fixed_values(
+        self, scanned: Collection[str], given: Mapping[str, float | None]
+    ) -> dict[str, float]:
+        """What replaces the model's defaults, by lower-case name. A given None keeps a default.
+
+        All coefficients are zero, though many models come with them switched on.
+        """
         new = json.loads((self.folder / "parameters.json").read_text())
         known = [*given, *new["coefficients"], *new["scales"]]
         self.default_card.require_no_stray_coefficients(scanned, known)
-        return {name: 0.0 for name in new["coefficients"] if name in self.default_card}
+        usual = {**dict.fromkeys(new["coefficients"], 0.0), "aEWM1": INVERSE_ALPHA}
+        values: dict[str, float | None]
+        values = {name.lower(): x for name, x in usual.items() if name in self.default_card}
+        values |= {name.lower(): x for name, x in given.items()}
+        return {name: value for name, value in values.items() if value is not None}
 
     def export(self, processes: Sequence[str], parameter_cards: Sequence[str]) -> tuple[str, str]:
         """The diagrams with their couplings for each card, as JSON, and the C++ of the vertices."""

@@ -82,14 +82,21 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(name).resolve()
 
 
-def find_program(name: str, path: str | None, environment_path: str) -> Program:
-    """The user's own installation at `path`, or else ours, which is made on first use."""
-    if not path:
-        return install_program(name, Path(environment_path))
-    program = users_program(name, Path(path))
-    if name == "madgraph" and not program.environment:
-        return replace(program, search_path=_path_for_madgraph(program))
-    return program
+@dataclass(frozen=True)
+class Installation:
+    """The user's own at `path`, or else ours, which is made on first use."""
+
+    name: str
+    path: Path | None
+    environment_path: Path
+
+    def find(self) -> Program:
+        if not self.path:
+            return install_program(self.name, self.environment_path)
+        program = users_program(self.name, self.path)
+        if self.name == "madgraph" and not program.environment:
+            return replace(program, search_path=_path_for_madgraph(program))
+        return program
 
 
 def _path_for_madgraph(madgraph: Program) -> str:
