@@ -9,7 +9,6 @@ import os
 from functools import cache
 
 from benchmarks.measure import ROOT
-from offaxis.pipeline.madgraph_runs import TRIPHOTON
 from offaxis.simulate.madgraph.delphes import run_delphes
 from offaxis.simulate.madgraph.madevent import Run, compile_process, generate_events
 from offaxis.simulate.madgraph.programs import installed_program, scratch_folder
@@ -29,7 +28,7 @@ def one_run_cpu_s() -> float | None:
         return None
     with scratch_folder() as folder:
         process, lhe = folder / "process.tar.gz", folder / "events.lhe.gz"
-        model, lines = RESOURCES / "neutral_quartic_ufo", [TRIPHOTON["sm_process"]]
+        model, lines = RESOURCES / "neutral_quartic_ufo", ["mu+ mu- > a a a NP=0"]
         compile_process(madgraph, model, None, lines, Run(10, 1, RUN_CARD, {}, {}), process)
         start = _children_cpu_s()
         generate_events(madgraph, process, Run(RUN_EVENTS, 1, RUN_CARD, {}, {}), lhe)

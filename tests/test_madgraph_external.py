@@ -27,7 +27,8 @@ TABLE = "results/triphoton/parabolas.csv"
 
 
 def madgraph_config(madgraph, **triphoton):
-    return {"triphoton": {**SMALL, "generator": "madgraph", **triphoton}, "madgraph": madgraph}
+    study = {**SMALL, "generator": "madgraph", **triphoton}
+    return {"triphoton": study, "madgraph": {"scan": "reweight", **madgraph}}
 
 
 def generator_rows(folder):
@@ -93,8 +94,8 @@ def test_split_jobs_share_no_events(reweighted):
 def test_a_job_finds_its_process_compiled(reweighted):
     logs = reweighted / "results/logs/madgraph"
     building = "generating the square matrix element"
-    assert building in (logs / "compile_process.log").read_text()
-    assert building not in (logs / "generate_3tev_scan_reweighted_1.log").read_text()
+    assert building in (logs / "compile/process.log").read_text()
+    assert building not in (logs / "generate/3tev_scan_reweighted_1.log").read_text()
 
 
 def test_separate_runs_with_the_users_own_files_agree_too(builtin, tmp_path):
@@ -126,7 +127,7 @@ def test_separate_runs_with_the_users_own_files_agree_too(builtin, tmp_path):
 
 def test_cuts_that_leave_no_events_fail_the_job(reweighted, tmp_path):
     shutil.copytree(reweighted / "results", tmp_path / "results")
-    config = madgraph_config({}, training_cuts={"min_pt_gev": 999, "max_abs_eta": 0.0001})
+    config = madgraph_config({"run_card": {"pta": 999, "etaa": 0.0001}})
     lhe = "results/madgraph/lhe/3tev_training_SM_1.lhe.gz"
     run = run_workflow(tmp_path, config, lhe, check=False)
     assert run.returncode != 0
@@ -136,7 +137,7 @@ def test_cuts_that_leave_no_events_fail_the_job(reweighted, tmp_path):
 
 def test_the_worked_example_gives_limits(tmp_path):
     config = yaml.safe_load((ROOT / "config/examples/diphoton_z.yaml").read_text())
-    config["triphoton"] |= {"events": {"training": 2000, "scan": 2000}, "replicas": 2, "toys": 1000}
+    config["triphoton"] |= {"events": {"training": 5000, "scan": 10000}, "replicas": 2, "toys": 1000}
     run_workflow(tmp_path, config, "triphoton")
     limits = pd.read_csv(tmp_path / "results/triphoton/limits.csv")
     assert set(limits.operator) == {"T0", "T8"}
@@ -144,8 +145,8 @@ def test_the_worked_example_gives_limits(tmp_path):
 
 
 def test_reweighting_with_polarised_beams_gives_the_polarised_terms(tmp_path):
-    madgraph = {"scan": "reweight", "run_card": {"polbeam1": 80, "polbeam2": -80}}
-    config = madgraph_config(madgraph, operators=["T8"], events={"training": 1000, "scan": 8000})
+    study = {"operators": ["T8"], "polarisations": [[0.8, -0.8]]}
+    config = madgraph_config({"detector": "builtin"}, **study, events={"scan": 8000})
     run_workflow(tmp_path, config, TABLE)
     row = generator_rows(tmp_path).loc["T8"]
     for term, expected in (("sm_fb", 2.81), ("quadratic_fb_tev8", 742)):

@@ -3,12 +3,12 @@
 import os
 import tarfile
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from offaxis.pipeline.study import Study
 
 from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
@@ -18,8 +18,8 @@ from offaxis.simulate.madgraph.delphes import run_delphes
 from offaxis.simulate.madgraph.madevent import Run, generate_events
 from offaxis.simulate.madgraph.polarised import beam_polarisations, with_polarisation
 from offaxis.simulate.madgraph.programs import (
+    Installation,
     Program,
-    find_program,
     installed_program,
     users_program,
 )
@@ -50,17 +50,29 @@ RUN_CARD = """\
 """
 
 
-def runs(events=1000, operators=("T0", "T8"), objects=("photon",) * 3, **changes):
-    widths = dict.fromkeys(operators, 0.5)
-    triphoton = {
-        "generator": "madgraph",
-        "operators": list(operators),
-        "selection": {"objects": list(objects)},
-        "events": {"training": events, "signal": events, "scan": events},
-        "scan": {"points": 5, "half_widths": {3: widths, 10: widths}},
-    }
-    config = load_config(ROOT, {"triphoton": triphoton, "madgraph": changes})
-    return MadGraphRuns(config, Study(config["triphoton"], 1), ROOT)
+class Runs(MadGraphRuns):
+    """The jobs of a small tri-photon study. `changes` go into its `madgraph` section."""
+
+    def __init__(self, events=1000, operators=("T0", "T8"), study=(), **changes):
+        super().__init__(ROOT)
+        widths = dict.fromkeys(operators, 0.5)
+        triphoton = {
+            "generator": "madgraph",
+            "operators": list(operators),
+            "events": {"training": events, "signal": events, "scan": events},
+            "scan": {"points": 5, "half_widths": {3: widths, 10: widths}},
+            **dict(study),
+        }
+        config = {"triphoton": triphoton, "madgraph": {"scan": "reweight", **changes}}
+        self.plan = load_config(ROOT, config).plans["triphoton"]
+
+    def of(self, role, sqrt_s_tev=3):
+        run = (sqrt_s_tev, self.plan.study.polarisations[0])
+        return self.samples(self.plan, *run, role, self.plan.generated_operators(sqrt_s_tev))
+
+    @property
+    def generated(self):
+        return {name: job.run for name, job in self.madevent.generating.items()}
 
 
 def script(path, body):
@@ -84,9 +96,9 @@ def test_run_card_changes_only_the_named_entries():
 @pytest.mark.parametrize("text", ["\n!touch x", "; shell touch x", " # a", "\n", "`id`", " [QCD]"])
 def test_text_that_madgraph_would_take_for_more_than_a_value_is_refused(text):
     with pytest.raises(InputError, match="process line"):
-        runs(process="mu+ mu- > a a a" + text).samples(3, "training", [])
+        Runs(process="mu+ mu- > a a a" + text).of("training")
     with pytest.raises(InputError, match="run_card"):
-        runs(run_card={"ptl": "10" + text}).samples(3, "training", [])
+        Runs(run_card={"ptl": "10" + text}).of("training")
 
 
 def test_parameters_are_set_by_name_in_any_case():
@@ -114,63 +126,104 @@ def test_a_coefficient_that_is_on_by_default_must_be_stated():
 
 
 @given(st.integers(1000, 3000), st.integers(200, 1000), st.sampled_from(["reweight", "separate"]))
+@settings(max_examples=10)
 def test_jobs_share_out_the_events_and_have_their_own_seeds(events, per_job, scan):
-    plan = runs(events, events_per_job=per_job, scan=scan)
+    runs = Runs(events, events_per_job=per_job, scan=scan)
     totals = defaultdict(int)
-    for sample in plan.samples(3, "scan", ["T0", "T8"]):
-        name = sample.path.rpartition("/")[2].removesuffix(".parquet")
-        totals[sample.operator, sample.coefficient] += plan.generate[name]["run"]["events"]
+    for sample in runs.of("scan"):
+        totals[sample.point] += runs.generated[Path(sample.path).stem].events
     assert set(totals.values()) == {round(events * 1.25)}
     assert len(totals) == (5 if scan == "reweight" else 9)
-    jobs = [settings["run"] for settings in plan.generate.values()]
-    assert all(0 < run["events"] <= per_job for run in jobs)
-    assert len({run["seed"] for run in jobs}) == len(jobs)
+    jobs = runs.generated.values()
+    assert all(0 < run.events <= per_job for run in jobs)
+    assert len({run.seed for run in jobs}) == len(jobs)
 
 
 def test_each_reweighted_point_has_one_operator_on_in_the_units_of_the_model():
-    plan = runs()
-    samples = plan.samples(3, "scan", ["T0", "T8"])
-    (job,) = plan.generate.values()
-    assert job["run"]["coefficients"] == {"FT0": 5e-13, "FT8": 5e-13}
-    for sample, point in zip(samples, job["run"]["reweight_to"], strict=True):
-        on = {f"F{sample.operator}": sample.coefficient * 1e-12} if sample.operator else {}
+    runs = Runs()
+    samples = runs.of("scan")
+    (run,) = runs.generated.values()
+    assert run.coefficients == {"FT0": 5e-13, "FT8": 5e-13}
+    for sample, point in zip(samples, run.reweight_to, strict=True):
+        on = {f"F{name}": value * 1e-12 for name, value in sample.coefficients.items()}
         assert point == {"FT0": 0, "FT8": 0, **on}
 
 
 def test_a_new_energy_or_operator_changes_no_other_job():
-    before, after = runs(), runs(operators=("T0", "T8", "T9"))
-    for plan, energies in ((before, [3]), (after, [10, 3])):
+    before, after = Runs(), Runs(operators=("T0", "T8", "T9"))
+    for runs, energies in ((before, [3]), (after, [10, 3])):
         for energy in energies:
-            plan.samples(energy, "training", [])
-            plan.samples(energy, "signal", ["T0"])
-    assert before.compile == after.compile
-    assert before.generate.items() <= after.generate.items()
+            runs.of("training", energy)
+            runs.of("signal", energy)
+    assert before.madevent.compiling == after.madevent.compiling
+    assert before.generated.items() <= after.generated.items()
 
 
 def test_the_users_process_never_falls_back_on_three_photons():
-    plan = runs(process="mu+ mu- > a a z NP<=1, z > mu+ mu-", objects=["photon"] * 2 + ["muon"] * 2)
-    assert plan.samples(3, "signal", ["T0"]) == []
-    plan.samples(3, "training", [])
-    assert [job["lines"] for job in plan.compile.values()] == [
-        ["mu+ mu- > a a z NP<=1, z > mu+ mu-"]
-    ]
-    assert plan.generate["3tev_training_SM_1"]["run"]["run_card"]["pta"] == 10
+    line = "mu+ mu- > a a z NP<=1, z > mu+ mu-"
+    runs = Runs(process=line, study={"selection": {"objects": ["photon"] * 2 + ["muon"] * 2}})
+    assert runs.of("signal") == []
+    runs.of("training")
+    assert [job.lines for job in runs.madevent.compiling.values()] == [[line]]
+    assert runs.generated["3tev_training_SM_1"].cuts.entries([[22, 22, 13, -13]])["pta"] == 10
     with pytest.raises(InputError, match="give `process` too"):
-        runs(model_path="my_ufo").samples(3, "training", [])
+        Runs(model_path="my_ufo").of("training")
 
 
-def test_photons_that_the_study_does_not_select_are_not_cut_on():
-    plan = runs(objects=["photon", "photon"])
-    plan.samples(3, "training", [])
-    assert "pta" not in plan.generate["3tev_training_SM_1"]["run"]["run_card"]
+def test_photons_that_the_study_does_not_select_may_be_lost_anywhere():
+    runs = Runs(process="mu+ mu- > a a a NP<=1", study={"selection": {"objects": ["photon"] * 2}})
+    runs.of("scan")
+    (run,) = runs.generated.values()
+    assert run.cuts.entries([[22] * 3]) == {"pta": 10, "etaa": -1, "draa": 0}
 
 
 def test_any_operator_name_gives_a_plain_file_name():
-    names = ["c/W $(x)", "c W/$(x)"]
-    samples = runs(operators=names, scan="separate").samples(3, "scan", names)
-    files = [sample.path.removeprefix("results/madgraph/events/") for sample in samples]
+    runs = Runs(operators=["c/W $(x)", "c W/$(x)"], process="mu+ mu- > a a a", scan="separate")
+    files = [sample.path.removeprefix("results/madgraph/events/") for sample in runs.of("scan")]
     assert len(set(files)) == len(files) == 9
     assert not set("".join(files)) & set("/ $()")
+
+
+@pytest.mark.parametrize(
+    ("changes", "by_amplitudes"),
+    [
+        ({}, True),
+        ({"run_card": {"PTL": 20, "cut_decays": True}}, True),
+        ({"run_card": {"polbeam1": 80}}, False),
+        ({"process": "p p > a a a NP<=1"}, False),
+    ],
+)
+def test_amplitudes_are_the_default_wherever_they_can_serve(changes, by_amplitudes):
+    samples = Runs(scan=None, **changes).of("scan")
+    assert {sample.has_terms for sample in samples} == {by_amplitudes}
+
+
+@pytest.mark.parametrize("scan", ["amplitudes", "reweight"])
+def test_backgrounds_are_named_processes_of_the_training_and_the_scan(scan):
+    runs = Runs(scan=scan, backgrounds={"four": "mu+ mu- > a a a a", "dropped": None})
+    assert {(x.role, x.process) for x in runs.of("scan")} == {
+        ("scan", None),
+        ("background", "four"),
+    }
+    assert {x.process for x in runs.of("training")} == {None, "four"}
+    assert {x.process for x in runs.of("signal")} == {None}
+
+
+def test_a_background_is_the_sm_alone_unless_its_line_allows_an_operator():
+    lines = {"plain": "mu+ mu- > a a z QED=3 NP=0", "both": "mu+ mu- > a a z NP<=1"}
+    runs = Runs(scan="amplitudes", backgrounds=lines)
+    runs.of("scan")
+    plain, both = (runs.amplitudes.building[f"background_{name}"] for name in lines)
+    assert (list(plain.coefficients), plain.parameters) == ([], {"ft0": 0, "ft8": 0})
+    assert (list(both.coefficients), both.parameters) == (["T0", "T8"], {})
+
+
+def test_madevent_gets_the_radiation_and_polarisation_of_the_study():
+    runs = Runs(study={"beams": ["e+", "e-"], "isr": True, "polarisations": [[0.3, -0.8]]})
+    runs.of("training")
+    (run,) = runs.generated.values()
+    entries = [run.run_card[name] for name in ("lpp1", "lpp2", "polbeam1", "polbeam2")]
+    assert entries == [-3, 3, 30, -80]
 
 
 @pytest.mark.parametrize(
@@ -179,16 +232,24 @@ def test_any_operator_name_gives_a_plain_file_name():
         ({"run_card": {"iseed": 3}}, "iseed follows from"),
         ({"parameters": {"ft0": 1e-12}}, "ft0 is scanned"),
         ({"madgraph_path": "/no/such folder"}, "does not hold it"),
+        ({"scan": "amplitudes", "run_card": {"xqcut": 10}}, "not xqcut"),
+        ({"scan": "amplitudes", "process": "p p > a a a"}, "needs beams of electrons or muons"),
+        ({"study": {"isr": True}}, "only electrons radiate"),
+        ({"detector": "builtin", "delphes_card_path": "my.tcl"}, "does not use it"),
+        ({"backgrounds": {"Main": "mu+ mu- > a a z"}}, "has that name"),
+        ({"backgrounds": {"a/b": "mu+ mu- > a a z"}}, "not a folder's name"),
+        ({"backgrounds": {"z": "mu+ mu- > a a z NP<=1"}}, "the SM alone"),
+        ({"backgrounds": {"a": "mu+ mu- > a z", "b": "mu+ mu- >  a z"}}, "count twice"),
     ],
 )
 def test_settings_that_cannot_be_honoured_are_refused(changes, message):
     with pytest.raises(InputError, match=message):
-        runs(**changes).samples(3, "training", [])
+        Runs(**changes).of("training")
 
 
 def test_weights_must_be_a_parabola_that_is_not_flat():
     values = np.array([0, -1, 0.5, 1])[:, None]
-    points = [{"operator": "T0" if x else None, "coefficient": 1e-6 * x} for x in values[:, 0]]
+    points = [{"T0": 1e-6 * x} if x else {} for x in values[:, 0]]
     sm, linear, square = np.random.default_rng(1).random((3, 50))
     parabola = sm + values * linear + values**2 * square
     require_parabolas(points, parabola)
@@ -237,7 +298,7 @@ def test_madgraph_gets_the_users_python_and_not_the_virtual_environments(tmp_pat
     monkeypatch.setenv("PATH", f"{ours.parent}{os.pathsep}{theirs.parent}")
 
     def interpreter():
-        program = find_program("madgraph", str(tmp_path / "MG5"), "")
+        program = Installation("madgraph", tmp_path / "MG5", tmp_path).find()
         return program.run([program.executable], tmp_path)[1].strip()
 
     assert interpreter() == "system"

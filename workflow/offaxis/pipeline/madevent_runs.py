@@ -140,7 +140,12 @@ class MadEventSamples:
         if plan.has_lepton_beams:
             beams = lepton_beam_entries(self.study.beams(sqrt_s_tev, polarisations))
         beams |= {"ebeam1": 500 * sqrt_s_tev, "ebeam2": 500 * sqrt_s_tev}
-        return {**beams, "use_syst": False, "event_norm": "average", **plan.madgraph.run_card_entries}
+        return {
+            **beams,
+            "use_syst": False,
+            "event_norm": "average",
+            **plan.madgraph.run_card_entries,
+        }
 
 
 def _label(point: Point) -> str:
