@@ -22,6 +22,8 @@ import yaml
 from offaxis.errors import InputError
 
 log = logging.getLogger("offaxis")
+transcript = logging.getLogger("programs")  # for a job's log file, and never the terminal
+transcript.setLevel(logging.INFO)
 
 EXECUTABLES = {"madgraph": "mg5_aMC", "delphes": "DelphesLHEF"}
 # Its full list of dependencies serves NLO runs and showers, and does not solve on every mirror.
@@ -60,7 +62,7 @@ class Program:
             errors="replace",
         )
         if not quiet:
-            log.info("%s wrote:\n%s", Path(command[0]).name, run.stdout)
+            transcript.info("%s wrote:\n%s", Path(command[0]).name, run.stdout)
         return run.returncode, run.stdout
 
 
