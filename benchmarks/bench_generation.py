@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from offaxis.pipeline.study import Study
 
 from benchmarks.measure import ROOT, Row, cpu_seconds
 from benchmarks.paper_route import RUN_EVENTS, one_run_cpu_s
 from offaxis.events.store import read_events, write_events
 from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
-from offaxis.simulate.detector import Detector
 from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generator
 from offaxis.simulate.triphoton.phase_space import Cuts
 
@@ -25,9 +23,9 @@ TARGET_PER_CPU_S = 1.2e6
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    study = Study(load_config(ROOT, {})["triphoton"], seed=1)
-    cuts, detector = Cuts(**study.generator_cuts(3, "scan")), Detector(**study.config["detector"])
-    events, path = study.events("scan"), scratch / "scan.parquet"
+    plan = load_config(ROOT, {}).plans["triphoton"]
+    cuts, detector = Cuts(**vars(plan.photon_cuts(3, "scan"))), plan.study.detector
+    events, path = plan.events("scan"), scratch / "scan.parquet"
     metadata: dict[str, Any] = {}
 
     def batches() -> Iterator[Events]:

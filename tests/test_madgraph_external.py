@@ -137,7 +137,11 @@ def test_cuts_that_leave_no_events_fail_the_job(reweighted, tmp_path):
 
 def test_the_worked_example_gives_limits(tmp_path):
     config = yaml.safe_load((ROOT / "config/examples/diphoton_z.yaml").read_text())
-    config["triphoton"] |= {"events": {"training": 5000, "scan": 10000}, "replicas": 2, "toys": 1000}
+    config["triphoton"] |= {
+        "events": {"training": 5000, "scan": 10000},
+        "replicas": 2,
+        "toys": 1000,
+    }
     run_workflow(tmp_path, config, "triphoton")
     limits = pd.read_csv(tmp_path / "results/triphoton/limits.csv")
     assert set(limits.operator) == {"T0", "T8"}
