@@ -101,12 +101,12 @@ class LearnedRatios:
 
 
 def _loss(targets: Array, outputs: Array) -> Array:
-    ops, classes = network.import_keras().ops, targets.shape[1] // 2 + 1
-    log_shares = ops.log_softmax(outputs[:, :classes])
-    entropy = -ops.sum(targets[:, :classes] * ops.maximum(log_shares, -LARGEST_LOG_RATIO), axis=1)
-    share = ops.stop_gradient(ops.exp(log_shares[:, 1:2]))
+    jax, classes = network.import_jax(), targets.shape[1] // 2 + 1
+    log_shares = jax.numpy.maximum(jax.nn.log_softmax(outputs[:, :classes]), -LARGEST_LOG_RATIO)
+    entropy = -(targets[:, :classes] * log_shares).sum(axis=1)
+    share = jax.lax.stop_gradient(jax.numpy.exp(log_shares[:, 1:2]))
     misfit = (targets[:, classes:] - share * outputs[:, classes:]) ** 2 / (share + 0.02)
-    return entropy + (classes - 2) * ops.sum(misfit, axis=1)
+    return entropy + (classes - 2) * misfit.sum(axis=1)
 
 
 def _inputs(features: Array, objects: list[str], symmetry: Symmetry) -> Array:

@@ -18,7 +18,7 @@ PARSER_VERSION = sys.version.encode() + Path(__file__).read_bytes()
 DISTRIBUTIONS = {
     "sklearn": ["scikit-learn"],
     "yaml": ["pyyaml"],
-    "keras": ["keras", "jax", "jaxlib"],
+    "jax": ["jax", "jaxlib"],
     "rattler": [],  # it only installs programs
 }
 

@@ -1,12 +1,14 @@
 """The reconstruction error of a small autoencoder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from annotated_types import Ge, Interval
 
 from offaxis.arrays import Array
+from offaxis.errors import InputError
 from offaxis.scores import network
 from offaxis.scores.scaling import mean_and_std, resample
 
@@ -20,6 +22,7 @@ class Model:
     mean: Array
     std: Array
     parameters: list[Array]
+    px_columns: Sequence[int] = ()  # if given, it sees only the sorted pT of these objects
 
     @classmethod
     def fit(
@@ -31,18 +34,43 @@ class Model:
         hidden: Annotated[int, Interval(ge=1, le=1024)] = 16,
         rate: Annotated[float, Interval(gt=0, le=0.1)] = 0.02,
         start_seed: Annotated[int, Ge(0)] | None = None,
+        inputs: Literal["all", "pt"] = "all",
+        loss: Literal["squared", "distance"] = "squared",
+        px_columns: Sequence[int] = (),
     ) -> Self:
+        """With the squared error it learns the tails too, where a signal lies; not by distance."""
+        columns = list(px_columns) if inputs == "pt" else []
+        if 0 < len(columns) <= latent:
+            raise InputError(
+                f"autoencoder.latent is {latent}, so it would only copy its {len(columns)} "
+                "transverse momenta. Lower it, or set autoencoder.inputs to all."
+            )
+        features = _inputs(features, columns)
         mean, std = mean_and_std(features, weights)
         rng = np.random.default_rng(seed)
-        inputs = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
-        widths = (hidden, latent, hidden)
+        x = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
+        misfit = network.squared_error if loss == "squared" else _distance
         parameters = network.train(
-            inputs, inputs, widths, ACTIVATIONS, seed, rate=rate, start_seed=start_seed
+            x, x, (hidden, latent, hidden), ACTIVATIONS, seed, 1024, rate, start_seed, misfit
         )
-        return cls(mean, std, parameters)
+        return cls(mean, std, parameters, columns)
 
     def score(self, features: Array) -> Array:
-        """The mean squared error on the standardised features."""
-        inputs = ((features - self.mean) / self.std).astype(np.float32)
-        residuals = inputs - network.predict(inputs, self.parameters, ACTIVATIONS)
-        return np.einsum("ij,ij->i", residuals, residuals) / features.shape[1]
+        """The mean squared error on the standardised inputs."""
+        x = _inputs(features, self.px_columns)
+        x = (x - self.mean.astype(x.dtype)) / self.std.astype(x.dtype)
+        residuals = x - network.predict(x, self.parameters, ACTIVATIONS)
+        return np.einsum("ij,ij->i", residuals, residuals) / x.shape[1]
+
+
+def _inputs(features: Array, px_columns: Sequence[int]) -> Array:
+    if not px_columns:
+        return features
+    pt = np.column_stack(
+        [np.sqrt(features[:, i] ** 2 + features[:, i + 1] ** 2) for i in px_columns]
+    )
+    return np.sort(pt, axis=1)
+
+
+def _distance(targets: Array, outputs: Array) -> Array:
+    return (network.squared_error(targets, outputs) + 1e-4) ** 0.5
