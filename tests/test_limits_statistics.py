@@ -213,7 +213,7 @@ def test_two_copies_of_one_operator_are_blind_along_their_difference():
     x, y, significance = significance_map(twice, 2)
     alone = likelihood_of(yields, 1000).squared_significance((x + y).ravel())
     np.testing.assert_allclose(significance.ravel() ** 2, alone, rtol=1e-6, atol=1e-6)
-    assert Region(twice, 2).interval("a")[0] == (-np.inf, np.inf)
+    assert Region(twice, 2).interval("a") == (-np.inf, np.inf)
 
 
 def amplitudes(seed, count, bins=15):
@@ -240,7 +240,7 @@ def test_fit_weights_give_the_cross_terms_of_a_scan_in_several_coefficients(seed
 def test_profiled_limits_are_the_ends_of_the_region_on_a_fine_grid(seed, luminosity):
     yields = amplitudes(seed, 2)
     region = Region(likelihood_of(yields, luminosity), 2)
-    ends = np.array([region.interval(name)[0] for name in "ab"])
+    ends = np.array([np.ravel(region.ranges(name)[0])[[0, -1]] for name in "ab"])
     axes = [np.linspace(-2, 2, 801) * np.abs(own).max() for own in ends]
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     terms = luminosity * yields.total_fb

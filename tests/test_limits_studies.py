@@ -59,8 +59,9 @@ def test_an_asymmetry_is_measured_nearly_as_well_as_can_be(results, method):
     print(method, plain.upper / best, plain.upper_error / best, with_systematics.upper / best)
     for end in (-plain.lower, plain.upper):
         assert best - 2 * plain.upper_error < end < 1.1 * best
+    assert with_systematics.more_events > 100, "20,000 events stand for a million"
     assert plain.bins > 4 and plain.unit == "TeV^-2"
-    assert plain.scale_tev == pytest.approx(max(-plain.lower, plain.upper) ** -0.5, rel=1e-3)
+    assert float(plain.scale_tev) == pytest.approx(max(-plain.lower, plain.upper) ** -0.5, rel=1e-3)
 
 
 def test_an_event_joins_one_channel_and_each_process_is_counted(results):
@@ -140,7 +141,8 @@ def test_profiled_limits_agree_with_a_slow_fit_to_the_yields(results):
     assert [row["lower"], row["upper"]] == pytest.approx(slow, rel=0.01)
     query = query.replace("'a'", "'b'")
     row = table(results, "split", "global").query(f"{query} and systematics == 'none'").iloc[0]
-    assert row["lower"] == pytest.approx(-2 - row["upper"], rel=0.01), "the outermost end"
+    mirrored = [-2 - row["upper"], -2 - row["lower"]]
+    assert json.loads(row["further_ranges"]) == pytest.approx(mirrored, abs=5e-4)
 
 
 def test_tables_say_only_what_holds_for_this_study(results):
@@ -153,7 +155,10 @@ def test_tables_say_only_what_holds_for_this_study(results):
 
 
 def test_hepdatas_validator_passes(results):
-    assert FullSubmissionValidator().validate(directory=str(results / "split/hepdata"))
+    assert FullSubmissionValidator().validate(directory=str(results / "split/hepdata/submission"))
+    assert FullSubmissionValidator().validate(
+        archive=str(results / "split/hepdata/submission.tar.gz")
+    )
 
 
 def test_the_workspace_names_every_monomial(results):

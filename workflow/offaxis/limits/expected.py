@@ -12,9 +12,11 @@ from offaxis.limits.methods.interface import MethodInfo
 from offaxis.limits.rows import SYSTEMATICS, UNBOUNDED, Bands, Exclusion, Interval, Key, Limit
 from offaxis.stats.eft.calibration import Calibration
 from offaxis.stats.eft.expected import Curve
-from offaxis.stats.eft.intervals import split_ranges
+from offaxis.stats.eft.intervals import Range, split_ranges
+from offaxis.stats.eft.significance import squared_significance
 
 TOLERABLE_ERROR = 0.02  # on a limit
+TOLERABLE_VARIANCE = 0.2  # from the simulation, relative to that of the counts
 REACH_FACTORS = np.geomspace(0.01, 100, 9)  # on the conservative luminosity
 MEDIAN = 2  # among the five bands
 
@@ -64,7 +66,9 @@ def expected_limits(energy: Energy, levels: Sequence[float]) -> Iterator[Limit]:
                     continue
                 ends, others = split_ranges(curve.ranges(level))
                 interval = Interval.of(ends, curve.errors(level))
-                more_events = float(f"{max(thin, _shortfall(interval)):.2g}")
+                more_events = float(
+                    f"{max(thin, _shortfall(interval), _dilution(curve, ends)):.2g}"
+                )
                 yield Limit(key, level, interval, others, *gain, channel, bins, more_events)
 
 
@@ -73,6 +77,16 @@ def _shortfall(interval: Interval) -> float:
     pairs = (interval.lower_error, -interval.lower), (interval.upper_error, interval.upper)
     relative = [error / size for error, size in pairs if np.isfinite(size)]
     return (max(relative, default=0) / TOLERABLE_ERROR) ** 2
+
+
+def _dilution(curve: Curve, ends: Range) -> float:
+    """How many times more events would make the simulation's own uncertainty a small one."""
+    likelihood = curve.likelihood
+    if not likelihood.gamma_variance.any() or not np.isfinite(ends).all():
+        return 0
+    shares = squared_significance(likelihood.expected(ends) - likelihood.sm, likelihood.sm)
+    over_poisson = np.average(likelihood.sm * likelihood.gamma_variance, weights=shares.sum(axis=0))
+    return float(over_poisson / TOLERABLE_VARIANCE)
 
 
 def _gain(curve: Curve | None, baseline: Curve | None, level: float) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Several coefficients at once: profiled limits, measured directions, and contours."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -12,6 +12,7 @@ from offaxis.limits.energy import Energy
 from offaxis.limits.methods.interface import MethodInfo
 from offaxis.limits.rows import SYSTEMATICS, UNBOUNDED, Interval
 from offaxis.stats.eft.expected import Curve
+from offaxis.stats.eft.intervals import Range, split_ranges
 from offaxis.stats.eft.likelihood import Likelihood
 from offaxis.stats.eft.pairs import significance_map
 from offaxis.stats.eft.profiling import Region
@@ -30,6 +31,7 @@ class GlobalLimit:
     order: str
     systematics: str
     interval: Interval
+    further_ranges: list[Range]
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,10 @@ class Combination:
                     if len(self.operators) == 1:
                         intervals["profiled"] = intervals["fixed"]
                     elif region:
-                        intervals["profiled"] = Interval.of(*region.interval(operator))
+                        intervals["profiled"] = _split(*region.ranges(operator))
                     for others, interval in intervals.items():
                         key = method.name, operator, others, order, name
-                        yield GlobalLimit(self.sqrt_s_tev, *key, interval)
+                        yield GlobalLimit(self.sqrt_s_tev, *key, *interval)
 
     def directions(self) -> Iterator[Direction]:
         """The principal axes of the allowed region, without systematics, tightest first."""
@@ -112,7 +114,7 @@ class Combination:
             found = []
             for axis, is_blind in Region(joint, LEVEL).principal_axes():
                 along = joint.with_yields(lambda yields: yields.along(axis))  # noqa: B023
-                found.append((axis, UNBOUNDED if is_blind else _one_at_a_time(along)))
+                found.append((axis, UNBOUNDED if is_blind else _one_at_a_time(along)[0]))
             found.sort(key=lambda pair: pair[1].upper - pair[1].lower)
             for rank, (axis, interval) in enumerate(found, 1):
                 for operator, component in zip(self.operators, axis, strict=True):
@@ -125,11 +127,16 @@ def _at_order(likelihood: Likelihood, order: str) -> Likelihood:
     return likelihood.with_yields(Yields.linear) if order == "linear" else likelihood
 
 
-def _one_at_a_time(likelihood: Likelihood) -> Interval:
+def _one_at_a_time(likelihood: Likelihood) -> tuple[Interval, list[Range]]:
     if not likelihood.has_signal:
-        return UNBOUNDED
+        return UNBOUNDED, []
     curve = Curve(likelihood, LEVEL)
-    return Interval.of(curve.interval(LEVEL), curve.errors(LEVEL))
+    return _split(curve.ranges(LEVEL), curve.errors(LEVEL))
+
+
+def _split(ranges: list[Range], errors: Iterable[float]) -> tuple[Interval, list[Range]]:
+    ends, others = split_ranges(ranges)
+    return Interval.of(ends, errors), others
 
 
 def contours(energy: Energy, pairs: Sequence[Sequence[str]]) -> Iterator[ContourPoint]:
@@ -139,7 +146,7 @@ def contours(energy: Energy, pairs: Sequence[Sequence[str]]) -> Iterator[Contour
         each = [
             _one_at_a_time(energy.likelihood(method.name, [x], False)) for x in energy.operators
         ]
-        return float(np.log([min(x.upper - x.lower, 1e30) for x in each]).sum())
+        return float(np.log([min(x.upper - x.lower, 1e30) for x, _ in each]).sum())
 
     fits = sorted((x for x in energy.methods if not x.is_bound and x != energy.baseline), key=width)
     shown = [x for x in energy.methods if x == energy.baseline] + fits[:CONTOUR_METHODS]

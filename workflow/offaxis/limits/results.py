@@ -101,7 +101,7 @@ class Likelihood:
             return Curve(binned, level).interval(level)
         from offaxis.stats.eft.profiling import Region  # SciPy is slow to import
 
-        return Region(binned, level).interval(binned.operators[0])[0]
+        return Region(binned, level).interval(binned.operators[0])
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def set_aside_outdated(wanted: Collection[Path], remade: Collection[Path]) -> li
     replaced = {_result_folder(path) for path in set(remade) & written} | {RESULTS}
     moved = []
     for path in sorted(written - set(wanted)):
-        is_result = path.suffix in READ_BY_PEOPLE and "work" not in path.parts
+        is_result = path.suffix in READ_BY_PEOPLE and not {"work", "madgraph"} & set(path.parts)
         if is_result and _result_folder(path) in replaced and path.exists():
             target = OUTDATED / path.relative_to(RESULTS)
             target.parent.mkdir(parents=True, exist_ok=True)

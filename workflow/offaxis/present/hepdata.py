@@ -25,7 +25,7 @@ KEYS = {
 
 
 def write_submission(folder: Path, fits: Fits, contours: pd.DataFrame) -> None:
-    """HEPData's validator checks it as it is written."""
+    """As `submission/` and `submission.tar.gz`, which HEPData's validator has checked."""
     submission, study = Submission(), fits.study
     method = f"Method: {study.method_label(fits.best)}."
     submission.comment = " ".join([f"Limits of the study {study.name}.", *study.simulation])
@@ -36,8 +36,8 @@ def write_submission(folder: Path, fits: Fits, contours: pd.DataFrame) -> None:
             "The range around zero with a significance below the given one.",
             limits,
         ),
-        ("Expected 95% CL intervals", "Calibrated with pseudo-experiments.", fits.exclusion),
-        ("Observed 95% CL intervals", "Their outermost ends.", fits.observed),
+        ("Expected exclusion", "95% CL, calibrated with pseudo-experiments.", fits.exclusion),
+        ("Observed exclusion", "The outermost ends at 95% CL.", fits.observed),
         ("Global fit", "Asymptotic intervals at a significance of 2.", fits.global_fit),
     ]
     for name, description, rows in tables:
@@ -55,7 +55,7 @@ def write_submission(folder: Path, fits: Fits, contours: pd.DataFrame) -> None:
         submission.add_table(table)
     folder.mkdir()
     with contextlib.chdir(folder):  # the library writes its archive into the working folder
-        submission.create_files(".")
+        submission.create_files("submission")
 
 
 def _intervals(name: str, description: str, rows: pd.DataFrame, fits: Fits) -> Table:

@@ -27,7 +27,7 @@ def limit_findings(
         summary,
         f"results/{study.name}/limits.csv",
         *_by_method(fits, rows, "Expected intervals at S = 2 without systematics"),
-        warnings=[*study.warnings, *_thin_simulation(rows), *_empty_processes(energies)],
+        warnings=[*study.warnings, *_thin_simulation(fits), *_empty_processes(energies)],
     )
     if len(fits.observed):
         rows = fits.observed.query("systematics == 'default'")
@@ -112,15 +112,20 @@ def _profiled(fits: Fits) -> str:
     return f"With all coefficients free, {bounded} of {len(rows)} stay bounded (global.csv)."
 
 
-def _thin_simulation(rows: pd.DataFrame) -> Iterator[str]:
-    thin = rows[rows["more_events"] >= WORTH_MORE_EVENTS]
-    if len(thin):
-        factors = thin.groupby("method", sort=False)["more_events"].max()
-        each = ", ".join(f"{factor:g} times for {method}" for method, factor in factors.items())
-        yield (
-            f"More simulation would tighten or steady the limits on "
-            f"{', '.join(thin['operator'].unique())}. Use more scan events: about {each}."
-        )
+def _thin_simulation(fits: Fits) -> Iterator[str]:
+    rows, reported = headline(fits.limits), 1.0
+    analyses = [name for name, method in fits.study.methods.items() if not method.is_bound]
+    for systematics, which in (("none", "the limits"), ("default", "the limits with systematics")):
+        thin = rows[(rows["systematics"] == systematics) & rows["method"].isin(analyses)]
+        thin = thin[thin["more_events"] >= WORTH_MORE_EVENTS * reported]
+        if len(thin):
+            factors = thin.groupby("method", sort=False)["more_events"].max()
+            each = ", ".join(f"{factor:g} times for {name}" for name, factor in factors.items())
+            reported = factors.max()
+            yield (
+                f"More simulation would tighten or steady {which} on "
+                f"{', '.join(thin['operator'].unique())}. Use more scan events: about {each}."
+            )
 
 
 def _empty_processes(energies: Sequence[Energy]) -> Iterator[str]:

@@ -44,14 +44,13 @@ class Fits:
 
 def with_note(rows: pd.DataFrame, unbounded: str = "no sensitivity") -> pd.DataFrame:
     is_bounded = np.isfinite(rows["lower"].to_numpy(float) - rows["upper"].to_numpy(float))
-    return rows.assign(note=np.where(is_bounded, "ok", unbounded))
+    texts = {x: rows[x].map(_ranges_as_text) for x in ("further_ranges", "gaps") if x in rows}
+    return rows.assign(**texts, note=np.where(is_bounded, "ok", unbounded))
 
 
 def interval_table(rows: pd.DataFrame, study: Presenting) -> pd.DataFrame:
     """Each interval with its unit, and with whether the effective theory can be trusted there."""
     table = with_note(rows)
-    for name in {"further_ranges", "gaps"} & set(rows):
-        table[name] = table[name].map(_ranges_as_text)
     if "best_fit" in rows:
         table["best_fit"] = [f"{x:.6g}" if np.isfinite(x) else "none" for x in rows["best_fit"]]
         table["best_fit"] = table["best_fit"].astype(object)  # a minus sign is no formula

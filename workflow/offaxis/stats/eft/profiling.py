@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.intervals import Range
+from offaxis.stats.eft.intervals import Range, split_ranges
 from offaxis.stats.eft.likelihood import Likelihood
 from offaxis.stats.eft.monomials import by_order, quadratic_form
 from offaxis.stats.eft.pairs import curvature
@@ -29,14 +29,44 @@ class Region:
     likelihood: Likelihood
     level: float
 
-    def interval(self, operator: str) -> tuple[Range, Range]:
-        """The outermost (lower, upper) values of one coefficient, and their Monte Carlo errors."""
+    def ranges(self, operator: str) -> tuple[list[Range], Range]:
+        """The allowed ranges of one coefficient, and the errors on the ends of that around zero.
+
+        The region may be curved or in pieces, so each of several points in it is pushed as far as
+        it goes either way. All that lies between its two ends is then allowed.
+        """
         index = self.likelihood.operators.index(operator)
         if self._axes.is_unbounded[index]:
-            return (-np.inf, np.inf), (np.inf, np.inf)
+            return [(-np.inf, np.inf)], (np.inf, np.inf)
         row = self._axes.measured[index]
-        (lower, lower_error), (upper, upper_error) = self.reach(-row), self.reach(row)
-        return (-lower, upper), (lower_error, upper_error)
+        size, unit = np.linalg.norm(row), row / np.linalg.norm(row)
+        pieces = [[np.zeros(len(unit))] * 2]  # the two outermost points of each
+        starts = np.vstack([self._starts, self._allowed_on(np.array([unit, -unit]))])
+        for side, outwards in enumerate((-unit, unit)):
+            for start in _spread_out(starts, outwards):
+                piece = [start, start]
+                piece[side] = self._pushed(start, outwards)
+                if not self._is_seen_from_zero(start):
+                    piece[1 - side] = self._pushed(start, -outwards)
+                else:
+                    piece[1 - side] = 0 * start
+                pieces.append(piece)
+        pieces.sort(key=lambda piece: unit @ piece[0])
+        joined = pieces[:1]
+        for low, high in pieces[1:]:
+            if unit @ low <= unit @ joined[-1][1]:
+                low, high = joined[-1][0], max(joined.pop()[1], high, key=lambda x: unit @ x)
+            joined.append([low, high])
+
+        def value(x: Array) -> float:
+            return float(row @ x * (1 if np.abs(x).max() < FARTHEST / 2 else np.inf))
+
+        low, high = next(x for x in joined if unit @ x[0] <= 0 <= unit @ x[1])
+        errors = size * self._error_of_position(low), size * self._error_of_position(high)
+        return [(value(low), value(high)) for low, high in joined], errors
+
+    def interval(self, operator: str) -> Range:
+        return split_ranges(self.ranges(operator)[0])[0]
 
     def principal_axes(self) -> list[tuple[Array, bool]]:
         """Orthogonal unit vectors of coefficients, each with whether it is blind."""
@@ -47,47 +77,60 @@ class Region:
         axes = [(axis, False) for axis in seen.T] + [(axis, True) for axis in flat.T]
         return [(axis * np.sign(axis[np.abs(axis).argmax()]), is_blind) for axis, is_blind in axes]
 
-    def reach(self, gauge: Array) -> tuple[float, float]:
-        """The largest `gauge` . x in the region, with x in units of the measured axes."""
-        size = np.linalg.norm(gauge)
-        unit = gauge / size
-        starts = np.vstack([self._boundary, self._allowed_on(unit[None])])
-        best = starts[(starts @ unit).argmax()]
-        for start in _spread_out(starts, unit):
-            found = minimize(
-                lambda x: (-unit @ x, -unit),
-                start,
-                jac=True,
-                method="SLSQP",
-                bounds=[(-FARTHEST, FARTHEST)] * len(unit),
-                constraints={"type": "ineq", "fun": self._room, "jac": self._room_slope},
-                options={"ftol": 1e-5, "maxiter": 150},
-            ).x
-            if unit @ found > unit @ best and self._room(found) > -0.005 * self.level:
-                best = found
-        if np.abs(best).max() > FARTHEST / 2:
-            return np.inf, np.inf
-        error = self._significance_error(best) / np.linalg.norm(self._room_slope(best))
-        return float(gauge @ best), float(size * error)
+    def _pushed(self, start: Array, unit: Array) -> Array:
+        """The allowed point with the largest `unit` . x near the start, in the measured axes."""
+        found: Array = minimize(
+            lambda x: (-unit @ x, -unit),
+            start,
+            jac=True,
+            method="SLSQP",
+            bounds=[(-FARTHEST, FARTHEST)] * len(unit),
+            constraints={"type": "ineq", "fun": self._room, "jac": self._room_slope},
+            options={"ftol": 1e-5, "maxiter": 150},
+        ).x
+        is_better = unit @ found > unit @ start and self._room(found) > -0.005 * self.level
+        return found if is_better else start
+
+    def _is_seen_from_zero(self, x: Array) -> bool:
+        line = np.linspace(0, 1, 12)[1:-1, None] * (self._axes.measured @ x)
+        return bool((self.likelihood.squared_significance(line) < self.level**2).all())
+
+    def _error_of_position(self, x: Array) -> float:
+        if not x.any() or np.abs(x).max() > FARTHEST / 2:
+            return np.inf
+        return self._significance_error(x) / float(np.linalg.norm(self._room_slope(x)))
 
     @cached_property
     def _axes(self) -> "Axes":
         return Axes.of(self.likelihood)
 
     @cached_property
-    def _boundary(self) -> Array:
-        """Allowed points far out in many directions, since the region need not be convex."""
-        count = self._axes.measured.shape[1]
-        rays = np.random.default_rng(0).standard_normal((RAYS, count))
+    def _starts(self) -> Array:
+        """Allowed points far out in many directions, and along each coefficient alone."""
+        measured = self._axes.measured
+        count = measured.shape[1]
+        to_axes = np.linalg.inv(np.hstack([measured, self._axes.blind]))[:count]
+        rays = np.vstack([np.random.default_rng(0).standard_normal((RAYS, count)), to_axes.T])
+        rays = rays[rays.any(axis=1)]
         return self._allowed_on(rays / np.linalg.norm(rays, axis=1, keepdims=True))
 
     def _allowed_on(self, rays: Array) -> Array:
-        """The farthest allowed point of each ray, judged without systematics, which only widen."""
-        points = np.append(0.01, RADII)[:, None, None] * rays
-        squared = self._statistical.squared_significance(points @ self._axes.measured.T)
-        is_allowed = squared.reshape(points.shape[:2]) < self.level**2
-        farthest = len(points) - 1 - is_allowed[::-1].argmax(axis=0)
-        return points[np.where(is_allowed.any(axis=0), farthest, 0), np.arange(len(rays))]
+        """On each ray, the last allowed point before S reaches the level, and the farthest one.
+
+        They are judged without systematics, which only widen the region.
+        """
+        directions = rays @ self._axes.measured.T
+        total = self.likelihood.terms.sum(axis=0)
+        _, linear, quadratic = np.array([total @ by_order(x) for x in directions]).T
+        # Where the interference cancels the quadratic term, an island may lie between two radii.
+        mirror = np.clip(-linear / np.where(quadratic > 0, quadratic, np.inf), -FARTHEST, FARTHEST)
+        radii = np.vstack([np.outer(np.append(0.01, RADII), np.ones(len(rays))), mirror])
+        squared = self._statistical.squared_significance(radii[..., None] * directions)
+        is_allowed = (squared.reshape(radii.shape) < self.level**2) & (abs(radii) < FARTHEST / 2)
+        is_near = np.logical_and.accumulate(is_allowed[:-1])
+        chosen = (is_near * radii[:-1]).max(axis=0), (is_allowed * radii)[:-1].max(axis=0)
+        points = np.vstack([x[:, None] * rays for x in (*chosen, is_allowed[-1] * mirror)])
+        return np.unique(points[points.any(axis=1)], axis=0)
 
     @cached_property
     def _statistical(self) -> Likelihood:
@@ -134,13 +177,14 @@ class Region:
 
 
 def _spread_out(points: Array, unit: Array) -> list[Array]:
-    """The points that reach farthest along `unit`, no two of them in nearly the same direction."""
+    """The points that reach farthest along `unit`, no two of them close together."""
     chosen: list[Array] = []
     for point in points[np.argsort(-points @ unit)]:
         size = np.linalg.norm(point)
-        if all(point @ other < 0.7 * size * np.linalg.norm(other) for other in chosen):
+        if all(np.linalg.norm(point - x) > 0.6 * max(size, np.linalg.norm(x)) for x in chosen):
             chosen.append(point)
-    return chosen[:STARTS]
+    nearest = min(points[points @ unit >= 0], key=np.linalg.norm, default=0.01 * unit)
+    return [*chosen[:STARTS], nearest]
 
 
 @dataclass(frozen=True)
