@@ -8,7 +8,7 @@ from offaxis.search.hunt import Hunt
 from offaxis.search.naming import name_state
 from offaxis.search.spectra import fill_spectra
 from offaxis.search.tracks import describe
-from offaxis.stats.spectra.peaks import Peak
+from offaxis.stats.spectra.measurement import Peak
 
 DEGRADED = {"momentum_scale": 1.001, "momentum_resolution": 0.012, "angle_resolution_rad": 0.0012}
 

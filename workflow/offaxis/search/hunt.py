@@ -14,7 +14,7 @@ from offaxis.search.spectra import HISTOGRAM, Axis, entries
 from offaxis.search.tracks import Described
 from offaxis.stats.spectra.bins import MIN_BINS
 from offaxis.stats.spectra.fit import SpectrumFit, fit_spectrum
-from offaxis.stats.spectra.peaks import Peak
+from offaxis.stats.spectra.measurement import Peak
 from offaxis.stats.spectra.spectrum import Spectrum
 from offaxis.stats.spectra.upper_limits import upper_limits
 

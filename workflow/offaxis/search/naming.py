@@ -5,7 +5,7 @@ from typing import Any
 
 from offaxis.search import topology as topo
 from offaxis.search.spectra import Axis
-from offaxis.stats.spectra.peaks import Peak
+from offaxis.stats.spectra.measurement import Peak
 
 MASS_SCALE_TOLERANCE = 0.01  # of the energy above threshold
 WIDEST_RESOLUTION = 0.12  # FWHM over the energy above threshold

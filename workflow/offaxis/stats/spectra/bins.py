@@ -50,6 +50,10 @@ class Bins:
     def log_range(self) -> float:
         return float(self.log_edges[-1] - self.log_edges[0])
 
+    @property
+    def range_gev(self) -> float:
+        return float(self.edges_gev[-1] - self.edges_gev[0])
+
     def index(self, mass_gev: float) -> int:
         return min(max(int(self.edges_gev.searchsorted(mass_gev)) - 1, 0), len(self) - 1)
 

@@ -12,7 +12,7 @@ from offaxis.arrays import Array
 from offaxis.stats.spectra.bins import Bins
 from offaxis.stats.spectra.features import FWHM_PER_SIGMA
 from offaxis.stats.spectra.line_shape import crossings
-from offaxis.stats.spectra.peaks import Peak
+from offaxis.stats.spectra.measurement import Peak
 from offaxis.stats.spectra.solver import Solution
 
 BROADEST = 0.3  # FWHM over the mass, or over the whole range
@@ -21,8 +21,18 @@ LEAST_CONTRAST, LEAST_SIGNAL_TO_NOISE = 0.2, 7.0
 ERROR_MODES = 12
 
 
-def broad_structures(fit: Solution, narrow: Sequence[Peak]) -> Iterator[Peak]:
-    bins, taken = fit.grid.bins, [index for peak in narrow for index in peak.parts]
+def broad_structures(fit: Solution, fitted: Sequence[Peak]) -> list[Peak]:
+    """The background's clear maxima, and the wide peaks that were fitted on its slopes."""
+    found = [peak for peak in _maxima(fit, fitted) if peak.is_measured]
+    for peak in fitted:
+        is_new = all(abs(peak.mass_gev - other.mass_gev) > other.width_gev for other in found)
+        if peak.kind == "broad" and is_new and peak.width_gev < BROADEST * abs(peak.mass_gev):
+            found.append(peak)
+    return found
+
+
+def _maxima(fit: Solution, fitted: Sequence[Peak]) -> Iterator[Peak]:
+    bins, taken = fit.grid.bins, [index for peak in fitted for index in peak.parts]
     events = (fit.prediction.expected - bins.pedestal) / bins.exposure
     in_peaks, peak_rows = np.zeros(len(bins)), np.zeros_like(fit.jacobian)
     for index in taken:

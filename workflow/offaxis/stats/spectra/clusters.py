@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from offaxis.stats.spectra.features import Feature
 from offaxis.stats.spectra.spectrum import Spectrum
 
 FEWEST_ENTRIES = 6
@@ -20,6 +21,20 @@ class Cluster:
     low_gev: float
     high_gev: float
     outermost_bin: int  # up to which the empty bins beyond it count
+
+    def holds(self, feature: Feature) -> bool:
+        return self.low_gev < feature.centre_gev < self.high_gev
+
+    def as_peak(self, spectrum: Spectrum) -> Feature:
+        """The Gaussian with its quartiles."""
+        edges = spectrum.edges_gev
+        first, stop = edges.searchsorted([self.low_gev, self.high_gev])
+        first, stop = max(first - 1, 0), min(stop, len(edges) - 1)
+        passed = np.append(0, np.cumsum(spectrum.entries[first:stop]))
+        shares = np.array([0.25, 0.5, 0.75]) * passed[-1]
+        low, middle, high = np.interp(shares, passed, edges[first : stop + 1])
+        events = np.abs(spectrum.counts[first:stop]).sum() + 1e-300
+        return Feature.peak(events, middle, (high - low) / 1.35)
 
 
 def end_cluster(spectrum: Spectrum, direction: int) -> Cluster | None:

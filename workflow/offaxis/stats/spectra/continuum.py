@@ -21,6 +21,7 @@ from offaxis.arrays import Array
 from offaxis.stats.spectra.bins import Bins
 
 STIFF_LENGTH = 0.1  # in t
+STIFFER_AT_THRESHOLD = 4.0  # where a step in t is a far smaller part of the mass
 KNOT_SPACING = 0.025
 MIN_INTERVALS, MAX_INTERVALS = 6, 48
 SLOPE_SPREAD, LEVEL_SPREAD = 40.0, 30.0
@@ -46,7 +47,7 @@ class Continuum:
     def over(cls, bins: Bins, free_ends: tuple[bool, bool] = (True, True)) -> "Continuum":
         """An end that is not free has no terms of its own."""
         length = min(STIFF_LENGTH, bins.log_range)
-        spline, roughness = _diagonal_spline(_knots(bins), length)
+        spline, roughness = _diagonal_spline(_knots(bins), length, bins.origin_gev)
         steps = np.diff(bins.log_edges)
         low, high = (_end_lengths(step, bins.log_range) for step in (steps[0], steps[-1]))
         sizes = [len(roughness), len(low), len(high), 1, 1]
@@ -55,7 +56,7 @@ class Continuum:
         penalties[0, : len(roughness)] = roughness
         spreads = np.array([LARGEST_END_TERM] * 2 + [LARGEST_POWER] * 2)
         spreads = np.where(np.tile(free_ends, 2), spreads, NO_END_TERM)
-        roughest = np.append(np.log(length**5 / 100), -2 * np.log(spreads))
+        roughest = np.append(np.log(length**5 / 15), -2 * np.log(spreads))
         stiffest_spline = np.log(10 * min(bins.log_range, 3) ** 5)
         smoothest = np.append(stiffest_spline, np.full(4, -2 * np.log(NO_END_TERM)))
         fixed = (group_of_term == 0).astype(float)
@@ -106,19 +107,21 @@ def _knots(bins: Bins) -> Array:
     return np.interp(np.linspace(0, measure[-1], intervals + 1), measure, coarse.log_edges)
 
 
-def _diagonal_spline(knots: Array, stiff_length: float) -> tuple[BSpline, Array]:
+def _diagonal_spline(knots: Array, stiff_length: float, origin_gev: float) -> tuple[BSpline, Array]:
     """Splines that are orthonormal under the fixed prior, and integral f'''^2 dt of each."""
     size, steps = len(knots) + 2, np.diff(knots)
     padded = np.pad(knots, 3, mode="edge")
     plain = BSpline(padded, np.eye(size), 3)
     nodes = (knots[:-1] + steps * (0.5 + GAUSS_NODES)).ravel()
 
-    def integral_of_square(derivative: int) -> Array:
+    def integral_of_square(derivative: int, weights: Array | float = 1.0) -> Array:
         values = plain(nodes, derivative)
-        return (values.T * np.tile(steps / 2, 2)) @ values
+        return (values.T * weights * np.tile(steps / 2, 2)) @ values
 
     log_range = knots[-1] - knots[0]
-    fixed = stiff_length**3 * integral_of_square(2)
+    mass_over_energy = 1 + origin_gev * np.exp(-nodes)
+    stiffness = np.clip(mass_over_energy / 2, 1, STIFFER_AT_THRESHOLD)
+    fixed = stiff_length**3 * integral_of_square(2, stiffness)
     fixed += integral_of_square(1) / log_range / max(SLOPE_SPREAD, 10 / log_range) ** 2
     fixed += integral_of_square(0) / log_range / LEVEL_SPREAD**2
     roughness, rotation = linalg.eigh(integral_of_square(3), fixed)

@@ -33,6 +33,7 @@ class Box:
     low_gev: float
     high_gev: float
     widest_sigma_gev: float
+    narrowest_sigma_gev: float = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,11 @@ class Feature:
     @property
     def log_height(self) -> float:
         return float(self.values[SIZE] - self.values[LOG_SIGMA])
+
+    @property
+    def strength(self) -> float:
+        """ln(events / sqrt(width)), which ranks peaks as their significance does."""
+        return float(self.values[SIZE] - self.values[LOG_SIGMA] / 2)
 
     def with_tail(self, tail: Tail, weight: float, scale: float) -> "Feature":
         values = np.append(self.tail_values, np.log([weight, scale]))
@@ -128,6 +134,7 @@ class Feature:
         widest = max(math.log(min(WIDEST_SIGMA, bins.log_range / 4) * above_origin), narrowest)
         if self.box:
             first, last = np.clip([self.box.low_gev, self.box.high_gev], first, last)
+            narrowest = max(narrowest, math.log(self.box.narrowest_sigma_gev))
             widest = max(min(widest, math.log(self.box.widest_sigma_gev)), narrowest)
         if self.is_peak:
             scale = -math.log(bins.exposure[bins.index(self.centre_gev)])

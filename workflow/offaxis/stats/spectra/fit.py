@@ -1,6 +1,6 @@
 """One blind fit to a whole spectrum: a smooth background that may have edges, plus peaks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +12,18 @@ from offaxis.stats.spectra.bins import Bins, filled_bins, prepare
 from offaxis.stats.spectra.broad import broad_structures
 from offaxis.stats.spectra.clusters import Cluster, end_cluster
 from offaxis.stats.spectra.continuum import Continuum
+from offaxis.stats.spectra.fitter import Fitter
 from offaxis.stats.spectra.line_shape import Tail
+from offaxis.stats.spectra.measurement import Peak
 from offaxis.stats.spectra.model import Grid, Layout
-from offaxis.stats.spectra.peaks import Peak, chi_square, measure_peaks
+from offaxis.stats.spectra.peaks import chi_square, measure_peaks
 from offaxis.stats.spectra.proposals import peak_proposals
-from offaxis.stats.spectra.selection import Selection
+from offaxis.stats.spectra.selection import best_fit
 from offaxis.stats.spectra.solver import Solution
 from offaxis.stats.spectra.spectrum import Spectrum
+from offaxis.stats.spectra.starts import start_with, starts
 
+MOST_TESTED_BINS = 600  # more would dilute the goodness of fit, so the fit's wider ones are used
 ALLOWANCE = 10.0  # in 2 ln L: what the freer fit to the filled bins may gain by chance
 
 
@@ -88,8 +92,11 @@ class SpectrumFit:
     @cached_property
     def goodness(self) -> Goodness:
         """The degrees of freedom are the bins less the effective parameters, tr(V I)."""
-        fit = self.solution
-        chi2, bins = chi_square(fit.grid.bins.counts, fit.prediction.expected)
+        fit, own = self.solution, self.continuum.bins
+        if len(own) <= MOST_TESTED_BINS:
+            chi2, bins = chi_square(own.counts, own.exposure * self.curves.total + own.pedestal)
+        else:
+            chi2, bins = chi_square(fit.grid.bins.counts, fit.prediction.expected)
         return Goodness(chi2, bins - float(np.sum(fit.covariance * fit.information)))
 
     @cached_property
@@ -116,25 +123,51 @@ class SpectrumFit:
 
 def fit_spectrum(spectrum: Spectrum) -> SpectrumFit | None:
     """None if the spectrum has too few bins or events to fit."""
-    filled = filled_bins(spectrum)
-    bins = prepare(spectrum, filled)
-    fit = _fit(spectrum, Continuum.over(bins)) if bins else None
+    fit = None
+    if bins := prepare(spectrum, filled_bins(spectrum)):
+        fitter = Fitter(Continuum.over(bins))
+        fit = _measured(spectrum, fitter, best_fit(fitter, starts(fitter)))
     low, high = end_cluster(spectrum, 1), end_cluster(spectrum, -1)
-    clusters = [cluster for cluster in (low, high) if cluster]
-    start, stop = (
-        low.outermost_bin if low else filled.start,
-        high.outermost_bin + 1 if high else filled.stop,
-    )
-    if clusters and (bins := prepare(spectrum, slice(start, stop))):
-        wider = _fit(spectrum, Continuum.over(bins, free_ends=(not low, not high)))
-        if all(_is_one_peak(cluster, wider) for cluster in clusters) and _as_good(wider, fit):
+    choices = [(low, high), (low, None), (None, high)] if low and high else [(low, high)]
+    for ends in choices if low or high else ():
+        if wider := _with_empty_bins(spectrum, fit, *ends):
             return wider
     return fit
 
 
+def _with_empty_bins(
+    spectrum: Spectrum, fit: SpectrumFit | None, low: Cluster | None, high: Cluster | None
+) -> SpectrumFit | None:
+    """The fit that reaches beyond these clusters, if each is then one peak."""
+    filled = filled_bins(spectrum)
+    start = low.outermost_bin if low else filled.start
+    stop = high.outermost_bin + 1 if high else filled.stop
+    if not (bins := prepare(spectrum, slice(start, stop))):
+        return None
+    fitter = Fitter(Continuum.over(bins, free_ends=(not low, not high)))
+    clusters = [cluster for cluster in (low, high) if cluster]
+    peaks = [cluster.as_peak(spectrum) for cluster in clusters]
+    if len(peaks) == 2 and clusters[0].holds(peaks[1]):
+        del peaks[1]
+    others = [
+        replace(feature, family=0)
+        for feature in (fit.solution.features if fit else ())
+        if not any(cluster.holds(feature) for cluster in clusters)
+    ]
+    features = [*peaks, *others]
+    solution = start_with(fitter, features, Grid.around(fitter.continuum, features))
+    for index in range(len(peaks)):
+        solution = fitter.add_tails(solution, index)
+    if fit and _loss(SpectrumFit(spectrum, (), 0, fitter.continuum, solution), fit) > 3 * ALLOWANCE:
+        return None
+    wider = _measured(spectrum, fitter, best_fit(fitter, [solution]))
+    is_as_good = not fit or _loss(wider, fit) < ALLOWANCE
+    return wider if is_as_good and all(_is_one_peak(c, wider) for c in clusters) else None
+
+
 def _is_one_peak(cluster: Cluster, fit: SpectrumFit) -> bool:
     """Several peaks, or one with a tail to high mass, could make a threshold's shape too."""
-    inside = [f for f in fit.solution.features if cluster.low_gev < f.centre_gev < cluster.high_gev]
+    inside = [f for f in fit.solution.features if cluster.holds(f)]
     if not inside or not all(feature.is_peak for feature in inside):
         return False
     main = max(inside, key=lambda feature: feature.size)
@@ -142,15 +175,13 @@ def _is_one_peak(cluster: Cluster, fit: SpectrumFit) -> bool:
     return others_small and Tail.HIGH not in main.tails
 
 
-def _as_good(wider: SpectrumFit, fit: SpectrumFit | None) -> bool:
-    """A window between cuts, or a decay's phase space, ends too abruptly for a peak to match."""
-    if fit is None:
-        return True
+def _loss(wider: SpectrumFit, fit: SpectrumFit) -> float:
+    """Of 2 ln L in the filled bins. A window or a phase space ends too abruptly for a peak."""
     bins = fit.continuum.bins
     below = np.interp(
         bins.edges_gev, wider.curves.edges_gev, np.append(0, np.cumsum(wider.curves.total))
     )
-    return _deviance(bins, np.diff(below)) < _deviance(bins, fit.curves.total) + ALLOWANCE
+    return _deviance(bins, np.diff(below)) - _deviance(bins, fit.curves.total)
 
 
 def _deviance(bins: Bins, events: Array) -> float:
@@ -159,10 +190,9 @@ def _deviance(bins: Bins, events: Array) -> float:
     return float(2 * (expected.sum() - bins.counts @ np.log(expected)))
 
 
-def _fit(spectrum: Spectrum, continuum: Continuum) -> SpectrumFit:
-    selection = Selection(continuum)
-    solution = selection.run()
-    narrow = measure_peaks(selection, solution)
-    peaks = tuple(sorted([*narrow, *broad_structures(solution, narrow)], key=lambda p: p.mass_gev))
-    area = significance.search_area(continuum.bins)
-    return SpectrumFit(spectrum, peaks, area, continuum, solution)
+def _measured(spectrum: Spectrum, fitter: Fitter, solution: Solution) -> SpectrumFit:
+    fitted = measure_peaks(fitter, solution)
+    narrow = [peak for peak in fitted if peak.kind == "peak"]
+    peaks = tuple(sorted([*narrow, *broad_structures(solution, fitted)], key=lambda p: p.mass_gev))
+    area = significance.search_area(fitter.bins)
+    return SpectrumFit(spectrum, peaks, area, fitter.continuum, solution)

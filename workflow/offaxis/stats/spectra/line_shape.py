@@ -17,14 +17,17 @@ from offaxis.arrays import Array
 
 
 class Tail(Enum):
-    LOW = "the core, less an exponential loss of mean r: radiation"
+    LOW = "the core, less an exponential loss of mean r"
+    RADIATIVE = "a power law of scale r below the core, like that of a Crystal Ball function"
     HIGH = "the core, plus an exponential gain of mean r"
     WIDE = "a Gaussian of width r: a resolution that varies"
     LORENTZ = "a Breit-Wigner of half width r: a natural width"
 
 
+RADIATIVE_ONSET, RADIATIVE_ROUNDING = -2.0, 0.5  # in z
 SCALE_RANGES = {
     Tail.LOW: (0.5, 40.0),
+    Tail.RADIATIVE: (1.2, 25.0),
     Tail.HIGH: (0.5, 40.0),
     Tail.WIDE: (1.3, 12.0),
     Tail.LORENTZ: (0.8, 3.0),
@@ -43,6 +46,13 @@ def tail_shape(tail: Tail, z: Array, scale: float | Array) -> tuple[Array, Array
     if tail is Tail.LORENTZ:
         density = scale / (np.pi * (scale**2 + z * z))
         return 0.5 + np.arctan(z / scale) / np.pi, density, -z * density
+    if tail is Tail.RADIATIVE:
+        beyond = (RADIATIVE_ONSET - z) / RADIATIVE_ROUNDING
+        started = ndtr(beyond)
+        loss = RADIATIVE_ROUNDING * np.maximum(normal_density(beyond) + beyond * started, 0)
+        base = 1 / (1 + loss / scale)
+        slope = 2 * base**3 / scale
+        return base**2, slope * started, slope * loss
     side = 1 if tail is Tail.HIGH else -1
     outward, rate = side * z, 1 / scale
     moved = np.exp(rate * (rate / 2 - outward) + log_ndtr(outward - rate))

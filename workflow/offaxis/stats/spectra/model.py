@@ -55,15 +55,29 @@ class Grid:
     def around(cls, continuum: Continuum, features: Iterable[Feature]) -> "Grid":
         """Coarse bins, which save time, but fine ones at the ends and around these features."""
         bins = continuum.bins
-        if len(bins) < 2 * COARSE_BINS:
+        if len(bins) < 1.5 * COARSE_BINS:
             return cls.of(continuum, bins)
-        masses, edges = bins.centres_gev, bins.edges_gev
-        wanted_gev = (masses - bins.origin_gev) * bins.log_range / COARSE_BINS
-        wanted_gev = np.minimum(wanted_gev, np.minimum(masses - edges[0], edges[-1] - masses) / 5)
-        for feature in features:
-            nearby_gev = np.maximum(feature.sigma_gev / 3, np.abs(masses - feature.centre_gev) / 7)
-            wanted_gev = np.minimum(wanted_gev, nearby_gev)
-        return cls.of(continuum, bins.merged(bins.boundaries(wanted_gev)))
+        return cls.of(continuum, bins.merged(bins.boundaries(_wanted_gev(bins, features))))
+
+    def suits(self, continuum: Continuum, features: Iterable[Feature]) -> bool:
+        """Whether it is about as fine as these features need, and not wastefully finer."""
+        fine = continuum.bins
+        if len(fine) < 1.5 * COARSE_BINS:
+            return True
+        wanted_gev = np.maximum(_wanted_gev(fine, features), fine.widths_gev)
+        own_gev = self.bins.widths_gev[self.bins.edges_gev.searchsorted(fine.centres_gev) - 1]
+        is_fine = (own_gev < 1.3 * wanted_gev + fine.widths_gev).all()
+        return bool(is_fine and len(self.bins) < 1.5 * np.sum(fine.widths_gev / wanted_gev))
+
+
+def _wanted_gev(bins: Bins, features: Iterable[Feature]) -> Array:
+    masses, edges = bins.centres_gev, bins.edges_gev
+    wanted_gev = (masses - bins.origin_gev) * bins.log_range / COARSE_BINS
+    wanted_gev = np.minimum(wanted_gev, np.minimum(masses - edges[0], edges[-1] - masses) / 5)
+    for feature in features:
+        nearby_gev = np.maximum(feature.sigma_gev / 3, np.abs(masses - feature.centre_gev) / 7)
+        wanted_gev = np.minimum(wanted_gev, nearby_gev)
+    return np.asarray(wanted_gev)
 
 
 @dataclass(frozen=True, eq=False)

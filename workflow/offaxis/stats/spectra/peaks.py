@@ -1,59 +1,40 @@
-"""From a fitted model to what is reported: each peak's numbers, and how sure it is."""
+"""From a fitted model to what is reported: which peaks it has, and how sure each is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc
 
 from offaxis.arrays import Array
-from offaxis.stats.spectra import merit, significance
-from offaxis.stats.spectra.features import BROAD, CENTRE, FWHM_PER_SIGMA
-from offaxis.stats.spectra.line_shape import crossings, line_shape
-from offaxis.stats.spectra.selection import Selection
+from offaxis.stats.spectra import merit
+from offaxis.stats.spectra.features import BROAD
+from offaxis.stats.spectra.fitter import Fitter
+from offaxis.stats.spectra.measurement import Peak, measure
+from offaxis.stats.spectra.rivals import rivals
 from offaxis.stats.spectra.solver import Solution
 
-EDGE_MARGIN = 4.0  # q is at most this many times the margin over an edge in the peak's place
+# q is at most offset + margin * (the peak's lead over an edge in its place).
+EDGE_OFFSET, EDGE_MARGIN = 8.0, 4.0
 FEWEST_EVENTS = 2.5
-FLAW = 0.4
+WIDEST_SHARE = 0.35  # FWHM over the fitted range
+FLAW = 0.25  # of the background's own step or bend
 SKIRT = 0.2  # a peak below this share of a taller one's tail is a flaw of that tail
 LEAST_EXPECTED = 5.0  # in a bin of the chi-square
 
 
-@dataclass(frozen=True)
-class Peak:
-    kind: str  # "peak"; or "broad", which may be background and has no significance
-    mass_gev: float
-    mass_error_gev: float
-    width_gev: float  # full width at half maximum, with the resolution
-    width_error_gev: float
-    events: float  # with its tails, inside the fitted range
-    events_error: float
-    local_sigma: float
-    relative_sigma: float  # its width over its mass above threshold, for the trials
-    parts: tuple[int, ...] = ()  # the features of the model that make it up
-
-    @property
-    def sigma_gev(self) -> float:
-        """Of the Gaussian with the same width."""
-        return self.width_gev / FWHM_PER_SIGMA
-
-    def global_sigma(self, search_area: float) -> float:
-        """Allowing for every place and width in a search of this area: one fit's, or a sum."""
-        return significance.global_sigma(self.local_sigma, self.relative_sigma, search_area)
-
-
-def measure_peaks(selection: Selection, fit: Solution) -> list[Peak]:
-    """The peaks that are narrow enough to be told from the background."""
-    peaks = []
+def measure_peaks(fitter: Fitter, fit: Solution) -> list[Peak]:
+    """The model's peaks, but for those that only help to shape the background."""
+    peaks, bins = [], fit.grid.bins
     for parts in _groups(fit):
-        peak = _measure(fit, parts)
-        counts = peak.events * fit.grid.bins.exposure[fit.grid.bins.index(peak.mass_gev)]
-        narrow = peak.width_gev < BROAD * abs(peak.mass_gev)
-        if narrow and counts > FEWEST_EVENTS and not _is_background(fit, parts):
-            q = _test_statistic(selection, fit, parts)
-            if q > 0:
-                peaks.append(replace(peak, local_sigma=q**0.5))
+        peak = measure(fit, parts)
+        counts = peak.events * bins.exposure[bins.index(peak.mass_gev)]
+        if counts < FEWEST_EVENTS or not peak.is_measured or _is_background(fit, parts):
+            continue
+        if peak.width_gev > min(BROAD * abs(peak.mass_gev), WIDEST_SHARE * bins.range_gev):
+            peaks.append(replace(peak, kind="broad", parts=()))
+        elif (q := _test_statistic(fitter, fit, parts)) > 0:
+            peaks.append(replace(peak, local_sigma=q**0.5))
     return peaks
 
 
@@ -121,17 +102,16 @@ def _is_background(fit: Solution, parts: Sequence[int]) -> bool:
     return bool(height < min(FLAW * change, 2))
 
 
-def _test_statistic(selection: Selection, fit: Solution, parts: Sequence[int]) -> float:
+def _test_statistic(fitter: Fitter, fit: Solution, parts: Sequence[int]) -> float:
     """q = 2 ln(Z with the peak / Z without), of which the local significance is the root.
 
     It is capped where an edge would do nearly as well, and scaled down where the events in the
     peak are heavier than those around, or the fit around it is poor.
     """
-    rivals = selection.rivals(fit, parts)
-    extra_parts = sum(merit.feature_cost(fit.features[i], selection.bins) for i in parts[1:])
-    q = fit.evidence - extra_parts - rivals.smooth.evidence
-    if rivals.with_edge:
-        q = min(q, EDGE_MARGIN * (fit.evidence - extra_parts - rivals.with_edge.evidence))
+    found = rivals(fitter, fit, parts)
+    extra_parts = sum(merit.feature_cost(fit.features[i], fitter.bins) for i in parts[1:])
+    q = fit.evidence - extra_parts - found.smooth.evidence
+    q = min(q, EDGE_OFFSET + EDGE_MARGIN * (fit.evidence - extra_parts - found.edge_evidence))
 
     bins, expected, main = fit.grid.bins, fit.prediction.expected, fit.features[parts[0]]
     filter_weights = (fit.prediction.shapes[parts[0]] * bins.exposure / expected) ** 2
@@ -140,46 +120,3 @@ def _test_statistic(selection: Selection, fit: Solution, parts: Sequence[int]) -
     chi2, count = chi_square(bins.counts[nearby], expected[nearby])
     dispersion = chi2 / count if chdtrc(count, chi2) < 0.001 else 1.0
     return float(q / max(heaviness, dispersion, 1.0))
-
-
-def _measure(fit: Solution, parts: tuple[int, ...]) -> Peak:
-    """Mass, width and yield, with errors propagated from the covariance of all parameters."""
-    layout, main = fit.layout, fit.features[parts[0]]
-    rows = np.zeros_like(fit.jacobian)
-    for index in parts:
-        layout.feature_jacobian(index, fit.prediction, rows)
-    events = float(sum(fit.prediction.shapes[index].sum() for index in parts))
-
-    # On a fine grid of its own, since the bins may be wider than the peak.
-    masses = main.centre_gev + main.sigma_gev * np.sinh(np.linspace(-3.5, 3.5, 401))
-    vector = layout.start.copy()
-    for feature, own, tails in zip(fit.features, layout.own, layout.tails, strict=True):
-        vector[own], vector[tails] = feature.values, feature.tail_values
-
-    def place_and_width(vector: Array) -> Array:
-        density = np.zeros(len(masses))
-        for index in parts:
-            size, centre, log_sigma = vector[layout.own[index]]
-            z = (masses - centre) / np.exp(log_sigma)
-            shape = line_shape(z, fit.features[index].tails, vector[layout.tails[index]])[1]
-            density += np.exp(size - log_sigma - main.log_height) * shape
-        low, high = crossings(masses, density, density.max() / 2)
-        if len(parts) == 1:
-            return np.array([vector[layout.own[parts[0]]][CENTRE], high - low])
-        return np.array([np.mean(crossings(masses, density, 0.8 * density.max())), high - low])
-
-    values, gradient = place_and_width(vector), np.zeros((2, len(vector)))
-    for parameter in np.flatnonzero(np.abs(rows).sum(axis=1)):
-        step = np.zeros(len(vector))
-        step[parameter] = 1e-3 * np.sqrt(fit.covariance[parameter, parameter])
-        gradient[:, parameter] = (place_and_width(vector + step) - values) / step[parameter]
-    mass_error, width_error, events_error = _errors(fit, np.vstack([gradient, rows.sum(axis=1)]))
-    mass, width = values.tolist()
-    relative = merit.relative_sigma(main, fit.grid.bins)
-    return Peak(
-        "peak", mass, mass_error, width, width_error, events, events_error, 0.0, relative, parts
-    )
-
-
-def _errors(fit: Solution, gradients: Array) -> list[float]:
-    return list(np.sqrt(np.sum((gradients @ fit.covariance) * gradients, axis=1)).tolist())

@@ -25,6 +25,7 @@ LEAST_GAIN = 5.0
 MAX_PROPOSALS = 12
 TAIL_SCALES = {
     Tail.LOW: (1.0, 2.5, 6.0, 15.0),
+    Tail.RADIATIVE: (3.0, 8.0),
     Tail.HIGH: (1.0, 2.5, 6.0, 15.0),
     Tail.WIDE: (1.6, 2.5, 5.0),
     Tail.LORENTZ: (1.2,),

@@ -23,6 +23,7 @@ from offaxis.stats.spectra.model import Grid, Layout, Model, Prediction
 
 FAMILY_WIDTH_SPREAD = 0.15  # of ln(sigma) within a family
 TOLERANCE = 0.04  # in 2 ln Z
+PATIENCE = 3  # times the gain of the last two steps: what a fit may yet gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,13 @@ class Solution:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.model.features
+
+    @property
+    def is_good(self) -> bool:
+        """Whether the residuals are not much larger than noise."""
+        counts, expected = self.grid.bins.counts, self.prediction.expected
+        misfit = 4 * np.sum((np.sqrt(counts) - np.sqrt(expected)) ** 2)
+        return bool(misfit < 1.5 * len(counts))
 
     @cached_property
     def covariance(self) -> Array:
@@ -98,9 +106,17 @@ def natural_units(layout: Layout) -> Array:
 
 
 def solve(
-    model: Model, grid: Grid, continuum: Continuum, max_steps: int = 40, smooth: bool = True
+    model: Model,
+    grid: Grid,
+    continuum: Continuum,
+    max_steps: int = 40,
+    smooth: bool = True,
+    needed: float = -np.inf,
 ) -> Solution:
-    """Damped Fisher scoring. With `smooth`, each step also improves the smoothness."""
+    """Damped Fisher scoring. With `smooth`, each step also improves the smoothness.
+
+    It gives up once the evidence grows too slowly to reach what is `needed`.
+    """
     layout, counts = Layout(model), grid.bins.counts
     prior, units = Prior(layout, continuum), natural_units(layout)
     block = np.ix_(prior.nuisances, prior.nuisances)
@@ -118,6 +134,7 @@ def solve(
     vector, smoothness = np.clip(layout.start, prior.least, prior.greatest), model.smoothness
     prediction, precision = layout.predict(vector, grid), prior.precision(smoothness)
     misfit, damping, previous, calm_steps = deviance(prediction), 1e-5, -np.inf, 0
+    history = []
     for step in range(max_steps + 1):
         jacobian = layout.jacobian(prediction, grid)
         whitened = jacobian / np.sqrt(prediction.expected)
@@ -131,7 +148,9 @@ def solve(
         tolerance = TOLERANCE + 3e-4 * max(misfit - len(counts), 0)
         calm_steps = calm_steps + 1 if abs(evidence - previous) < tolerance else 0
         previous = evidence
-        if calm_steps == 2 or step == max_steps:
+        history.append(evidence)
+        is_hopeless = step > 3 and evidence + PATIENCE * abs(evidence - history[-3]) + 1 < needed
+        if calm_steps == 2 or step == max_steps or is_hopeless:
             break
         if smooth and step:
             covariance = inverse(factor)[: layout.terms, : layout.terms]
@@ -145,7 +164,7 @@ def solve(
         if damping > 1e-3:  # Fisher's weights overshoot where far more is seen than expected
             excess = np.clip(counts / prediction.expected - 1, 0, 100)
             curvature += (whitened * excess) @ whitened.T
-        for _ in range(8):
+        for attempt in range(8):
             brake = damping * information.diagonal() + (0.1 + 100 * damping) / units**2
             brake[blocked] += 1e12 * (curvature.diagonal()[blocked] + brake[blocked])
             move = lapack.dpotrs(cholesky(curvature + np.diag(brake)), gradient, lower=True)[0]
@@ -155,7 +174,7 @@ def solve(
             trial_misfit = deviance(trial)
             if trial_misfit + penalty(moved) <= objective + 1e-4:
                 vector, prediction, misfit = moved, trial, trial_misfit
-                damping = max(damping / 10, 1e-12)
+                damping = max(damping / (2 if attempt else 10), 1e-12)
                 break
             damping = min(max(10 * damping, 1e-5), 1e3)
     gradient, _ = prior.free_gradient(vector, score, precision)

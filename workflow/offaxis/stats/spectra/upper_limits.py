@@ -149,7 +149,7 @@ def _signal_sigmas_gev(fit: SpectrumFit, masses_gev: Array, resolution: float | 
     bin_gev = np.interp(masses_gev, bins.centres_gev, bins.widths_gev)
     if resolution is not None:
         return np.asarray(np.maximum(resolution * energies_gev, 1e-3 * bin_gev))
-    widest_gev = np.ptp(bins.edges_gev) / LEAST_SIGMAS_IN_RANGE
+    widest_gev = bins.range_gev / LEAST_SIGMAS_IN_RANGE
     return np.asarray(np.maximum(np.minimum(RESOLUTION * energies_gev, widest_gev), bin_gev))
 
 
