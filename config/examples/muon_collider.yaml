@@ -15,6 +15,8 @@ studies:
       process: mu+ mu- > a a a NP<=1
       backgrounds:  # with NP<=1, the operators act in these too
         neutrinos: mu+ mu- > vl vl~ a a NP<=1
+        forward_muons: mu+ mu- > mu+ mu- a a NP<=1
+      run_card: {ptl: 0.1}  # forward muons down to their mass, which the model leaves out
     selection: {min_pt_over_beam: 0.1, min_delta_r: 0.4}
     channels:
       three_photons: {objects: [photon, photon, photon]}

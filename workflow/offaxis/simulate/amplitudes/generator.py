@@ -22,7 +22,7 @@ from offaxis.simulate.madgraph.programs import Program
 
 BATCH_EVENTS = 125_000
 TRIALS_AT_ONCE = 40_000
-FEWEST_EFFECTIVE_EVENTS = 30  # in the pilot's last round
+FEWEST_EFFECTIVE_EVENTS = 15  # in the pilot's last round
 
 
 class NoEventsError(InputError):

@@ -19,6 +19,11 @@ log = logging.getLogger("offaxis")
 
 # The events within the cuts in each round, and the rise in variance that pruning may then cost.
 ROUNDS = [(6000, 0.0)] * 5 + [(12000, 0.03)] * 3 + [(24000, 0.05)] * 2 + [(24000, 0.0)] * 2
+# A round that counts as fewer events than this may have missed the peak that a channel serves. So
+# pruning waits, for some spare rounds or for good, unless the channels are too many to keep.
+SETTLED_EVENTS = 500
+SPARE_ROUNDS = 6
+MOST_CHANNELS = 200
 TRIALS_AT_ONCE = 50_000
 MOST_IRREGULAR = 0.05
 MOST_TRIALS_A_ROUND = 2_000_000
@@ -77,23 +82,37 @@ class Source:
 
 def adapt(source: Source, operators: int, rng: np.random.Generator) -> tuple[Source, Batch]:
     """The adapted source, and a last batch from it."""
+    effective, spare_rounds = 0.0, SPARE_ROUNDS
     for events, tolerance in ROUNDS:
-        batch = source.at_least(events, rng)
-        weighed = batch.weights_pb, batch.is_wanted
-        if not batch.weights_pb.any():
-            return source, batch
-        importance = Importance.of(*weighed, operators, source.focus)(*weighed)
-        log.info(
-            "%d channels: %d of %d trials pass the generator's cuts and %d are wanted; "
-            "they count as %.0f; SM %.5g pb",
-            *(len(source.sampler.channels), len(importance), batch.trials, batch.is_wanted.sum()),
-            *(effective_events(importance), batch.weights_pb[0].sum() / batch.trials),
-        )
-        sampler = source.sampler.adapted(batch.points, importance)
-        if tolerance:
-            sampler = sampler.only(source.sampler.useful(batch.points, importance, tolerance))
-        source = replace(source, sampler=sampler)
+        while tolerance and effective < SETTLED_EVENTS and spare_rounds:
+            source, effective = _round(source, ROUNDS[-1][0], 0, operators, rng)
+            spare_rounds -= 1
+        source, effective = _round(source, events, tolerance, operators, rng)
+        if not effective:
+            break
     return source, source.at_least(ROUNDS[-1][0], rng)
+
+
+def _round(
+    source: Source, events: int, tolerance: float, operators: int, rng: np.random.Generator
+) -> tuple[Source, float]:
+    """The source after one step, and how many unweighted events that step rested on."""
+    batch = source.at_least(events, rng)
+    weighed = batch.weights_pb, batch.is_wanted
+    if not batch.weights_pb.any():
+        return source, 0.0
+    importance = Importance.of(*weighed, operators, source.focus)(*weighed)
+    effective, channels = effective_events(importance), len(source.sampler.channels)
+    log.info(
+        "%d channels: %d of %d trials pass the generator's cuts and %d are wanted; "
+        "they count as %.0f; SM %.5g pb",
+        *(channels, len(importance), batch.trials, batch.is_wanted.sum()),
+        *(effective, batch.weights_pb[0].sum() / batch.trials),
+    )
+    sampler = source.sampler.adapted(batch.points, importance)
+    if tolerance and (effective >= SETTLED_EVENTS or channels > MOST_CHANNELS):
+        sampler = sampler.only(source.sampler.useful(batch.points, importance, tolerance))
+    return replace(source, sampler=sampler), effective
 
 
 def effective_events(weights: Array) -> float:
