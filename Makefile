@@ -20,8 +20,15 @@ lint: $(VENV)/installed
 test-external: $(VENV)/installed
 	pytest -m external
 
-bench: $(VENV)/installed
-	python -m benchmarks $(ONLY)
+# MadMiner brings PyTorch, so it has an environment of its own, made only if its benchmark runs.
+MADMINER = $(VENV)/madminer
+bench: $(VENV)/installed $(if $(filter fusion,$(or $(ONLY),fusion)),$(MADMINER)/installed)
+	MADMINER_PYTHON=$(abspath $(MADMINER))/bin/python python -m benchmarks $(ONLY)
+
+$(MADMINER)/installed: envs/madminer.txt | $(VENV)/installed
+	$(PYTHON) -m venv $(MADMINER)
+	$(MADMINER)/bin/python -m pip install --quiet --requirement envs/madminer.txt
+	touch $@
 
 # Needs uv. Run after a change to the dependencies in pyproject.toml.
 pins:

@@ -191,6 +191,8 @@ def test_any_operator_name_gives_a_plain_file_name():
         ({"run_card": {"PTL": 20, "cut_decays": True}}, True),
         ({"run_card": {"polbeam1": 80}}, False),
         ({"process": "p p > a a a NP<=1"}, False),
+        ({"backgrounds": {"z": "mu+ mu- > e+ e- a a a $$ z"}}, True),
+        ({"backgrounds": {"z": "mu+ mu- > e+ e- a a a $ z"}}, False),
     ],
 )
 def test_amplitudes_are_the_default_wherever_they_can_serve(changes, by_amplitudes):
@@ -232,7 +234,9 @@ def test_madevent_gets_the_radiation_and_polarisation_of_the_study():
         ({"run_card": {"iseed": 3}}, "iseed follows from"),
         ({"parameters": {"ft0": 1e-12}}, "ft0 is scanned"),
         ({"madgraph_path": "/no/such folder"}, "does not hold it"),
-        ({"scan": "amplitudes", "run_card": {"xqcut": 10}}, "not xqcut"),
+        ({"scan": "amplitudes", "run_card": {"xqcut": 10}}, "the run card's xqcut"),
+        ({"scan": "amplitudes", "process": "mu+ mu- > a a a NP^2<=1"}, r"the \^2 in"),
+        ({"process": "e- mu+ > e- mu+ a a a", "study": {"isr": True}}, "one flavour"),
         ({"scan": "amplitudes", "process": "p p > a a a"}, "needs beams of electrons or muons"),
         ({"study": {"isr": True}}, "only electrons radiate"),
         ({"detector": "builtin", "delphes_card_path": "my.tcl"}, "does not use it"),

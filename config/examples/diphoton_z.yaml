@@ -3,9 +3,6 @@
 #   snakemake --cores 2 triphoton --configfile config/examples/diphoton_z.yaml
 madgraph:
   process: mu+ mu- > a a z NP<=1, z > mu+ mu-
-  backgrounds:
-    continuum: mu+ mu- > mu+ mu- a a $ z  # without the Z peak, which the process has
-  detector: builtin
 
 triphoton:
   generator: madgraph
@@ -16,5 +13,4 @@ triphoton:
     objects: [photon, photon, muon, muon]
     min_pt_over_beam: 0.02
     min_delta_r: 0.1  # the muons of a fast Z are close together
-    cuts: ["abs(mass(muon1, muon2) - 91) < 20"]
   methods: [pca, cells, optimal]

@@ -11,6 +11,8 @@ from offaxis.simulate.generator_cuts import CUT_NAME
 
 Lines = str | list[str] | None
 SM_ORDERS = ("QCD", "QED", "WEIGHTED", "SMHLOOP")
+# A veto on resonances and a squared coupling order act in MadEvent's integration, not on diagrams.
+MADEVENT_SYNTAX = re.compile(r"(?<!\$)\$(?!\$)|\^2")
 # These say what is simulated, so a config that sets one and never runs MadGraph holds a slip.
 PHYSICS_KEYS = (
     "process",
@@ -65,10 +67,17 @@ class MadGraph(Section):
         return {name.lower(): value for name, value in self.run_card.items() if value is not None}
 
     @property
-    def madevent_entries(self) -> list[str]:
-        """Those of the run card that `scan: amplitudes` cannot honour."""
-        entries = self.run_card_entries.items()
-        return [name for name, x in entries if isinstance(x, str) or not CUT_NAME.fullmatch(name)]
+    def needs_madevent(self) -> list[str]:
+        """What is asked for here that `scan: amplitudes` cannot honour."""
+        found = [
+            f"the run card's {name}"
+            for name, value in self.run_card_entries.items()
+            if isinstance(value, str) or not CUT_NAME.fullmatch(name)
+        ]
+        for lines in [as_list(self.process), *self.background_lines.values()]:
+            for line in lines:
+                found += [f"the {sign} in '{line}'" for sign in MADEVENT_SYNTAX.findall(line)]
+        return found
 
 
 def has_operators(line: str) -> bool:

@@ -49,7 +49,7 @@ class Plan:
     @property
     def uses_amplitudes(self) -> bool:
         """They are the default wherever they can serve. MadEvent serves the rest."""
-        can_serve = self.has_lepton_beams and not self.madgraph.madevent_entries
+        can_serve = self.has_lepton_beams and not self.madgraph.needs_madevent
         scan = self.madgraph.scan or ("amplitudes" if can_serve else "reweight")
         return self.study.generator == "madgraph" and scan == "amplitudes"
 

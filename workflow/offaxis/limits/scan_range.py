@@ -22,10 +22,14 @@ def scan_points(plan: Plan, sqrt_s_tev: float, operator: str) -> list[float]:
 def _estimate(plan: Plan, sqrt_s_tev: float, operator: str) -> float:
     """From a quick run of the built-in generator."""
     if not plan.generates_three_photons or operator not in OPERATORS:
+        remedy = ""
+        if plan.has_lepton_beams:
+            obstacles = "".join(f", without {x}," for x in plan.madgraph.needs_madevent[:1])
+            remedy = f" Or{obstacles} use `madgraph.scan: amplitudes`, which needs none."
         refuse(
             f"{plan.key}.scan.half_widths",
             f"there is no range for {operator} at {sqrt_s_tev:g} TeV. Add one, as in "
-            f"{{{sqrt_s_tev:g}: {{{operator}: 0.5}}}}.",
+            f"{{{sqrt_s_tev:g}: {{{operator}: 0.5}}}}.{remedy}",
         )
     cuts = Cuts(**vars(plan.photon_cuts(sqrt_s_tev, "scan")))
     (events,) = Generator(sqrt_s_tev, cuts, plan.study.detector, 1.0).generate(20_000, 0, {})

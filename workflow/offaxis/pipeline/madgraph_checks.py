@@ -69,11 +69,13 @@ def _check_scan(study: MadGraphStudy) -> None:
     plan, config = study.plan, study.plan.madgraph
     if plan.uses_amplitudes and not plan.has_lepton_beams:
         refuse("madgraph.scan", "`amplitudes` needs beams of electrons or muons. Use reweight.")
-    if plan.uses_amplitudes and config.madevent_entries:
+    if plan.uses_amplitudes and config.needs_madevent:
         refuse(
-            "madgraph.run_card",
-            f"`scan: amplitudes` takes only numbers for the cuts listed in docs/madgraph.md, and "
-            f"not {config.madevent_entries[0]}. Take it out, or set madgraph.scan to reweight.",
+            "madgraph.scan",
+            f"`amplitudes` cannot honour {config.needs_madevent[0]}. Take that out, or use "
+            "reweight. docs/madgraph.md lists the cuts that it takes.",
         )
+    if plan.study.isr and len({beam.rstrip("+-") for beam in plan.study.beams or ()}) > 1:
+        refuse(f"{plan.key}.isr", "it needs beams of one flavour. Take it out.")
     if plan.study.isr and not plan.uses_amplitudes and set(plan.study.beams or ()) - {"e+", "e-"}:
         refuse(f"{plan.key}.isr", "MadEvent lets only electrons radiate. Use `scan: amplitudes`.")

@@ -139,8 +139,8 @@ class ParameterCard:
             close = difflib.get_close_matches(name.lower(), self._entries, 8, cutoff=0)
             raise InputError(
                 f"The model has no free parameter {name!r}; the nearest are {', '.join(close)}. "
-                "Correct madgraph.coefficients or madgraph.parameters (null drops a default), or "
-                "choose a madgraph.restriction that keeps the parameter."
+                "Correct the operators, madgraph.coefficients or madgraph.parameters, or give a "
+                "madgraph.model_path and restriction that have the parameter."
             )
         return self._entries[name.lower()]
 
