@@ -18,7 +18,7 @@ from offaxis.seeds import derive_seed
 from offaxis.stats.eft.cut_scan import CutScan, groups_above, scan_cuts
 from offaxis.stats.eft.expected import Curve
 from offaxis.stats.eft.likelihood import Likelihood
-from offaxis.stats.eft.merging import fill_thin_bins, group_centres, merge_bins
+from offaxis.stats.eft.merging import fill_thin_bins, group_centres, merge_bins, split_at_cut
 from offaxis.stats.eft.nuisances import Channel
 from offaxis.stats.eft.yields import Yields, sum_groups
 from offaxis.storage import load_as
@@ -109,13 +109,12 @@ class Chooser:
                 groups = groups_above(self._first_bin(method, replica), template.bins)
             else:
                 tuning = filled.template(replica, TUNING)
-                merging = merge_bins(
-                    [tuning.yields([name]) for name in operators],
-                    [template.yields([name]) for name in operators],
-                    histogram.positions,
-                    self.luminosity_per_fb,
-                )
+                halves = tuning.yields_of_each(operators), template.yields_of_each(operators)
+                merging = merge_bins(*halves, histogram.positions, self.luminosity_per_fb)
                 groups, more_events = merging.groups, merging.more_events
+                if histogram.cuts is not None:
+                    is_above = np.arange(template.bins) >= self._first_bin(method, replica)
+                    groups = split_at_cut(groups, is_above, *halves, histogram.positions)
             template = template.merged(groups)
             self._require_events(template, operators[0], f"the cut of {method.info.name}")
             results.append((template, groups, more_events))

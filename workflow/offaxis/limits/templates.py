@@ -109,6 +109,9 @@ class Template:
             shifts[SHAPE][..., 1:] = 0
         return Yields(operators, processes, terms, covariance, shifts)
 
+    def yields_of_each(self, operators: Sequence[str]) -> list[Yields]:
+        return [self.yields([name]) for name in operators]
+
     def at_points(self) -> tuple[Array, Array]:
         """The cross section of all bins at each of the layout's scan points, and its variance."""
         values, variances = np.zeros((2, len(self.layout.points)))

@@ -17,6 +17,9 @@ TRAINING_EVENTS_A_CELL = (8, 80)  # at least, at most
 ROWS_IN_CACHE = 256
 # A feature that varies by less than this share of its mean is fixed by the beams, but for noise.
 LEAST_SPREAD = 0.05
+# A signal may lie where no training event does. So past the outermost cells, by TAIL_GAP standard
+# deviations, each feature is cut into slices that grow by TAIL_RATIO.
+TAIL_GAP, TAIL_RATIO, TAIL_BINS = 0.5, 1.25, 24
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class Model:
     symmetry: Symmetry
     mean: Array
     std: Array
-    positions: Array  # the centres, in standardised features
+    centres: Array  # in standardised features
+    tail_edges: Array | None = None
 
     @classmethod
     def fit(cls, sample: Selected, seed: int, options: Options, process: Process) -> Self:
@@ -50,20 +54,43 @@ class Model:
         start, _ = kmeans_plusplus(x[: 20 * count], count, random_state=seed, n_local_trials=1)
         k_means = KMeans(count, init=start, max_iter=10)
         k_means.fit(x, sample_weight=weight[rows] / weight[rows].mean())
-        return cls(list(objects), process.symmetry, mean, std, k_means.cluster_centers_)
+        centres = k_means.cluster_centers_
+        # Events that balance have bounded features, and so no tails.
+        edges = None if process.symmetry == "mirror" else _signed(centres).max(axis=0) + TAIL_GAP
+        return cls(list(objects), process.symmetry, mean, std, centres, edges)
+
+    @property
+    def positions(self) -> Array:
+        if self.tail_edges is None:
+            return self.centres
+        width = self.centres.shape[1]
+        tails = self.centres[_signed(self.centres).argmax(axis=0)].repeat(TAIL_BINS, axis=0)
+        side, step = np.divmod(np.arange(len(tails)), TAIL_BINS)
+        reach = self.tail_edges[side] * TAIL_RATIO ** (step + 0.5)
+        tails[np.arange(len(tails)), side % width] = np.where(side < width, reach, -reach)
+        return np.vstack([self.centres, tails])
 
     def assign(self, features: Array) -> Array:
-        """The nearest centre, as the largest x.c - c.c/2."""
+        """The nearest centre, as the largest x.c - c.c/2, or else a slice of a tail."""
         x = np.ones((len(features), len(self.mean) + 1), np.float32)
-        x[:, :-1] = (
-            symmetric_features(features, self.objects, self.symmetry) - self.mean
-        ) / self.std
-        centres = np.vstack([self.positions.T, -0.5 * (self.positions**2).sum(axis=1)])
+        symmetric = symmetric_features(features, self.objects, self.symmetry)
+        x[:, :-1] = (symmetric - self.mean.astype(np.float32)) / self.std.astype(np.float32)
+        centres = np.vstack([self.centres.T, -0.5 * (self.centres**2).sum(axis=1)])
         cells = np.empty(len(x), np.intp)
         for start in range(0, len(x), ROWS_IN_CACHE):
             rows = slice(start, start + ROWS_IN_CACHE)
             (x[rows] @ centres).argmax(axis=1, out=cells[rows])
+        if self.tail_edges is not None:
+            beyond = _signed(x[:, :-1]) / self.tail_edges
+            far = np.flatnonzero(beyond.max(axis=1) > 1)
+            step = np.minimum(np.log(beyond[far].max(axis=1)) // np.log(TAIL_RATIO), TAIL_BINS - 1)
+            cells[far] = len(self.centres) + TAIL_BINS * beyond[far].argmax(axis=1) + step
         return cells
+
+
+def _signed(x: Array) -> Array:
+    """Each feature for its upper tail, then its negative for the lower."""
+    return np.hstack([x, -x])
 
 
 METHOD = Method(MethodInfo("cells", "Cells", counts=False), Model, "sm", Options)

@@ -16,6 +16,7 @@ from offaxis.stats.quantiles import weighted_quantiles
 
 # Even steps through the bulk of ordinary events, and finer ones in their tail.
 QUANTILES = np.concatenate([np.arange(0.05, 0.9, 0.05), [0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995]])
+TAIL_STEPS = 1.3 ** np.arange(1, 31) - 1
 EVENTS_FOR_EDGES = 100_000
 MOST_CUTS = 2000
 
@@ -48,9 +49,12 @@ class Model:
         region = sample.in_region()
         values = model.score(region.features[:EVENTS_FOR_EDGES])
         cuts = weighted_quantiles(values, np.abs(region.weight[:EVENTS_FOR_EDGES]), QUANTILES)
+        spread = cuts[-1] - np.median(cuts)
         if options.cut_step:
             count = min(np.ceil(cuts[-1] / options.cut_step) + 3, MOST_CUTS)
             cuts = np.round(np.arange(1, count) * options.cut_step, 9)
+        # A signal may lie where no training event does.
+        cuts = np.append(cuts, np.round(cuts[-1] + spread * TAIL_STEPS, 9))
         if options.fixed_cut is not None:
             cuts = np.append(cuts, options.fixed_cut)
         return cls(to_state(model), np.unique(cuts), options.fixed_cut)

@@ -60,6 +60,20 @@ def merge_bins(
     return Merging(groups, [float(factors[owner == i].max(initial=1)) for i in range(len(tuning))])
 
 
+def split_at_cut(
+    groups: Array,
+    is_above: Array,
+    tuning: Sequence[Yields],
+    evaluation: Sequence[Yields],
+    positions: Array,
+) -> Array:
+    """Groups that each lie on one side of a cut. Their S then cannot be below the cut's."""
+    groups = _renumbered(2 * groups + is_above)
+    apart = np.column_stack([positions, 1e6 * np.ptp(positions) * is_above])
+    tuning, evaluation = ([x.merged(groups) for x in half] for half in (tuning, evaluation))
+    return fill_thin_bins(tuning, evaluation, group_centres(apart, groups))[groups]
+
+
 def fill_thin_bins(
     tuning: Sequence[Yields], evaluation: Sequence[Yields], positions: Array
 ) -> Array:
@@ -70,6 +84,11 @@ def fill_thin_bins(
     ]
     sums = np.array(rows).T  # (bins, 3, operators)
     groups, alive = np.arange(len(sums)), np.arange(len(sums))
+    is_empty = ~sums.any(axis=(1, 2))
+    if not is_empty.all():  # those would go first, one by one
+        alive = alive[~is_empty]
+        for index in np.flatnonzero(is_empty):
+            groups[index] = alive[((positions[alive] - positions[index]) ** 2).sum(axis=1).argmin()]
     while len(alive) > 1:
         sm, variance, held_out = np.moveaxis(sums[alive], 1, 0)
         # Rounded, so that rounding errors do not decide ties.
@@ -77,17 +96,30 @@ def fill_thin_bins(
         strength[(held_out <= 0).any(axis=1)] = -np.inf
         if strength.min() >= np.sqrt(FEWEST_EFFECTIVE_EVENTS):
             break
-        alive = _join_nearest(alive[strength.argmin()], alive, positions, sums, groups)
+        weak = alive[strength.argmin()]
+        other = _nearest(weak, alive, positions, sums[:, 0, 0], sums[:, 1, 0])
+        alive = _join(weak, other, alive, sums, groups)
     return _renumbered(groups)
 
 
-def _join_nearest(weak: int, alive: Array, positions: Array, sums: Array, groups: Array) -> Array:
+def _nearest(weak: int, alive: Array, positions: Array, sm: Array, variance: Array) -> int:
+    """The neighbour that a thin bin joins, preferably one whose events weigh about as much.
+
+    A few heavy events would otherwise swallow a well simulated tail beside them, and stay thin.
+    """
+    others = alive[alive != weak]
+    cost = ((positions[others] - positions[weak]) ** 2).sum(axis=1)
+    if sm[weak] > 0:
+        log_weights = np.log(np.maximum(variance, 1e-300) / np.maximum(sm, 1e-150))
+        cost *= 1 + (log_weights[others] - log_weights[weak]) ** 2
+    return int(others[cost.argmin()])
+
+
+def _join(weak: int, other: int, alive: Array, sums: Array, groups: Array) -> Array:
     """Changes `sums` and `groups`, and returns the bins that are left."""
-    alive = alive[alive != weak]
-    nearest = alive[((positions[alive] - positions[weak]) ** 2).sum(axis=1).argmin()]
-    sums[nearest] += sums[weak]
-    groups[groups == weak] = nearest
-    return alive
+    sums[other] += sums[weak]
+    groups[groups == weak] = other
+    return alive[alive != weak]
 
 
 def _pool_neighbours(moments: Array, positions: Array) -> Array:
@@ -104,7 +136,8 @@ def _pool_neighbours(moments: Array, positions: Array) -> Array:
         if len(alive) == 1:
             return _renumbered(steps[np.log(kept).sum(axis=1).argmax()])
         weakest = alive[_effective_events(sums[alive]).argmin()]
-        alive = _join_nearest(weakest, alive, positions, sums, groups)
+        other = _nearest(weakest, alive, positions, sums[:, SM, 0], sums[:, SM_VARIANCE, 0])
+        alive = _join(weakest, other, alive, sums, groups)
 
 
 def _join_alike(tuned: Array, held_out: Array) -> Array:

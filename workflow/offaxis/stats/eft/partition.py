@@ -12,8 +12,8 @@ import numpy as np
 
 from offaxis.arrays import Array
 
-# Signals of these sizes, relative to the SM, span the limits from tens to millions of events.
-SIGNAL_SIZES = (3e-2, 1e-3)
+# Signals of these sizes, relative to the SM, span the limits from tens to billions of events.
+SIGNAL_SIZES = (3e-2, 1e-3, 1e-5)
 KEPT_VARIANCE = 0.9995
 FEWEST_EVENTS = 8
 MOST_EVENTS = 100_000
