@@ -22,6 +22,8 @@ HIDDEN = (48, 48)
 DRAWS = 400_000
 EPOCHS, FEWEST_STEPS, MOST_STEPS = 40, 256, 1536
 LARGEST_LOG_RATIO = 16
+RAREST_SM_SHARE = 1e-5
+NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class LearnedRatios:
     mean: Array
     std: Array
     parameters: list[Array]
+    is_real: Array  # (operators, 2): the term is more than rounding noise
 
     @classmethod
     def fit(
@@ -72,6 +75,11 @@ class LearnedRatios:
         inputs = _inputs(features, objects, symmetry)
         mean, std = mean_and_std(inputs, np.ones(len(inputs)))
         shares = terms / np.maximum(np.abs(terms).sum(axis=2, keepdims=True), 1e-300)
+        # Amplitudes add, so the interference is of the size of 2 sqrt(SM quadratic), or less.
+        linear = np.abs(terms[:, 1]).sum(axis=1)
+        bound = 2 * np.sqrt(np.abs(terms[:, 0] * terms[:, 2])).sum(axis=1)
+        is_real = np.column_stack([linear > NEGLIGIBLE * bound, bound > NEGLIGIBLE * linear])
+        shares[:, 1:] *= is_real[..., None]
         interference, quadratic = shares[:, 1] / len(terms), shares[:, 2] / len(terms)
         classes = np.vstack(
             [shares[:, 0].mean(axis=0), np.abs(interference).sum(axis=0), quadratic]
@@ -85,13 +93,13 @@ class LearnedRatios:
         parameters = network.train(
             scaled, targets, HIDDEN, ACTIVATIONS, seed, int(steps) // 64 * 64, loss=_loss
         )
-        model = cls(objects, symmetry, mean, std, parameters)
+        model = cls(objects, symmetry, mean, std, parameters, is_real)
         over_sm, _ = model._over_sm(features)
         return model, size / over_sm.sum(axis=0)
 
     def ratios(self, features: Array) -> Array:
         over_sm, signs = self._over_sm(features)
-        return np.stack([over_sm[1] * signs, over_sm[2:]], axis=1)
+        return np.stack([over_sm[1] * signs, over_sm[2:]], axis=1) * self.is_real[..., None]
 
     def _over_sm(self, features: Array) -> tuple[Array, Array]:
         inputs = (_inputs(features, self.objects, self.symmetry) - self.mean) / self.std
@@ -106,7 +114,11 @@ def _loss(targets: Array, outputs: Array) -> Array:
     entropy = -(targets[:, :classes] * log_shares).sum(axis=1)
     share = jax.lax.stop_gradient(jax.numpy.exp(log_shares[:, 1:2]))
     misfit = (targets[:, classes:] - share * outputs[:, classes:]) ** 2 / (share + 0.02)
-    return entropy + (classes - 2) * misfit.sum(axis=1)
+    # Where the SM is rare, the entropy hardly notices its share. This term has the same minimum.
+    sm_share = jax.numpy.exp(log_shares[:, 0])
+    emphasis = jax.lax.stop_gradient(sm_share + RAREST_SM_SHARE) ** -0.5
+    sm_misfit = emphasis * (sm_share - targets[:, 0] * log_shares[:, 0])
+    return entropy + (classes - 2) * misfit.sum(axis=1) + sm_misfit / 2
 
 
 def _inputs(features: Array, objects: list[str], symmetry: Symmetry) -> Array:
