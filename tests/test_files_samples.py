@@ -46,6 +46,18 @@ def test_sheet_as_users_write_it(sheet, tmp_path, text):
     ]
 
 
+@pytest.mark.parametrize(
+    "cell", ["jet=KTjet; px=p x", '"{jet: KTjet, px: p x}"', "jet = KTjet px='p x'"]
+)
+def test_a_row_says_how_its_file_is_read(sheet, cell):
+    text = SHEET.replace("_pb", "_pb,columns,tree,particle").replace(
+        "-0.25,", f"-0.25,,{cell},a/b,Muon muon"
+    )
+    row = sheet(text)[2]
+    assert row.columns == {"jet": "KTjet", "px": "p x"}
+    assert (row.tree, row.particle) == ("a/b", ["muon", "muon"])
+
+
 @pytest.mark.parametrize("cells", ["T0 T2,0.02 -0.04", '"T0,T2","0.02,-0.04"', "t0;t2,0.02;-0.04"])
 def test_a_row_may_set_several_coefficients(sheet, cells):
     assert sheet(SHEET.replace("T0,-0.25", cells))[2].coefficients == {"T0": 0.02, "T2": -0.04}
@@ -69,6 +81,8 @@ def test_other_operator_names_stay_as_typed(sheet):
         ("3,training", "3000,training", "in TeV"),
         ("_pb", "_fb", "Did you mean cross_section_pb"),
         ("_pb", "_pb,k_factor", "unknown column 'k_factor'"),
+        ("c.lhe", "c.lhe; d*.lhe", r"line 4: found no file 'd\*.lhe'"),
+        ("c.lhe,T0,-0.25", "*.lhe,,0", "line 4.*line 3.*twice"),
         ("c.lhe", "d.lhe", "line 4: found no file 'd.lhe'"),
         ("c.lhe,T0,-0.25", "./a b.lhe,,0", "line 4.*line 3.*twice"),
         ("-0.25,", "-0.25,\n3,scan,c.lhe,t0,0.25", "line 5.*cannot be two samples"),

@@ -50,10 +50,12 @@ def write_csv(path, rows, **columns):
     pd.DataFrame(columns).to_csv(path, index=False)
 
 
-def write_lhe(path, rows, cross_section_pb, named, third=22):
-    """The true photons. `named` maps a weight's name to its ratio to the nominal one."""
+def write_lhe(path, rows, cross_section_pb, named, third=22, stated=None):
+    """The true photons. `named` maps a weight's name to its ratio to the nominal one,
+    and `stated` to its parameter."""
     lines = ['<LesHouchesEvents version="3.0">', "<header><initrwgt>"]
-    lines += [f"<weight id='{name}'> </weight>" for name in named]
+    sets = {name: f"set param_card q 1 {x} # orig: 0.0\n" for name, x in (stated or {}).items()}
+    lines += [f"<weight id='{name}'>{sets.get(name, ' ')}</weight>" for name in named]
     lines += ["</initrwgt></header>", "<init>", "-13 13 1500 1500 0 0 0 0 -4 1"]
     lines += [f"{cross_section_pb} 0 1 1", "</init>"]
     for i, photons in enumerate(pool().columns["true_momenta_gev"][rows].reshape(-1, 3, 3)):

@@ -7,6 +7,7 @@ rule limits_select:
     """One selection for every sample, then the features of its objects."""
     input:
         tables=lambda w: sorted({row.table for row in STUDIES.region(w).run.samples[w.role]}),
+        scan=lambda w: STUDIES.region(w).features("scan") if w.role == "observed" else [],
         clock=LIMITS_SELECT.clock,
     output:
         features="results/{study}/{energy}tev/{region}features/{role}.parquet",

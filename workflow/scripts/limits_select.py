@@ -3,4 +3,4 @@ from offaxis.limits.settings import Selecting
 from offaxis.pipeline.job import job
 
 with job(Selecting) as task:
-    prepare(task.output["features"], task.settings)
+    prepare(task.output["features"], task.settings, *task.input["scan"])

@@ -4,10 +4,9 @@ import csv
 import difflib
 import json
 import math
-import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,8 +14,8 @@ import pydantic
 from pydantic import Field
 
 from offaxis.config.files import require_file
-from offaxis.config.samples import Point, Role, Sample
-from offaxis.config.section import typed_path
+from offaxis.config.samples import Check, Point, Role, Sample
+from offaxis.config.sheet_files import locate, refuse_repeats
 from offaxis.config.study import operator_name
 from offaxis.config.validation import adapter
 from offaxis.errors import InputError
@@ -34,25 +33,36 @@ class Row:
     weight: str | None = None
     process: str | None = None
     detector: Literal["builtin", "none"] | None = None
+    particle: list[Literal["photon", "electron", "muon", "tau", "jet", "missing"]] | None = None
+    columns: dict[str, str] | None = None
+    tree: str | None = None
+    unchecked: list[Check] | None = None
 
 
 COLUMNS = [field.name for field in fields(Row)]
 REQUIRED = ("sqrt_s_tev", "role", "path")
 NUMBERS = ("sqrt_s_tev", "coefficient", "cross_section_pb")
 CHOICES = ("role", "detector")
+LISTS = ("particle", "unchecked")
 MUST_BE = {
     "sqrt_s_tev": "the collision energy in TeV, above 0 and at most 200",
     "role": "training, signal, scan, background or observed",
-    "path": "a file of events, relative to the sheet or to the working folder",
+    "path": "a file, glob or folder of events, relative to the sheet or to the working folder",
     "operator": "the name of the operator, of at most 60 characters; or one for each coefficient",
     "coefficient": "the operator's coefficient in this sample, 0 for the Standard Model",
     "cross_section_pb": "the whole sample's cross section in pb, before any selection, above 0",
     "detector": "builtin or none",
+    "particle": "photon, electron, muon, tau, jet or missing; or one of these for each particle",
+    "columns": "pairs of our name and the file's, as in jet=KTjet; unit=MeV",
+    "unchecked": "one or more of energy, cuts, cross_section, coefficient and weights",
 }
 LARGEST_BYTES = 5_000_000
 EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 # Ignoring a column that is meant to scale a sample would give wrong limits. Others are notes.
-MEANT_TO_COUNT = re.compile(r"cross|^xs|sigma|factor|scale|lumi|coef|weight|wgt")
+MEANT_TO_COUNT = re.compile(r"cross|^xs|sigma|factor|scale|lumi|coef|weight|wgt|^units?$")
+# `jet=KTjet; px=p x` as on the command line, or `{jet: KTjet, px: p x}` as in the config.
+NEXT_PAIR = re.compile(r"[\s;,]+(?=['\"]?\w+['\"]?\s*(?:=|:(?!:)))")
+PAIR = re.compile(r"['\"]?(\w+)['\"]?\s*[=:]\s*['\"]?(.+?)['\"]?")
 
 
 def read_sample_sheet(path: Path) -> list[Sample]:
@@ -89,8 +99,11 @@ def read_sample_sheet(path: Path) -> list[Sample]:
     if not rows:
         raise InputError(f"{path}: no samples under the header. Add a row for each file.")
     numbers = [row[name] for row in rows.values() for name in row if name in NUMBERS]
-    samples = [_to_sample(path, row, place, numbers) for place, row in rows.items()]
-    _refuse_repeats(samples)
+    listed = [_to_sample(row, place, numbers) for place, row in rows.items()]
+    samples = [
+        replace(row, path=str(file)) for row in listed for file in locate(path, row.path, row.place)
+    ]
+    refuse_repeats(samples)
     return samples
 
 
@@ -112,7 +125,8 @@ def _check_header(header: Sequence[str], place: str) -> list[str]:
     for cell, name in zip(header, names, strict=True):
         if name in COLUMNS and names.count(name) > 1:
             raise InputError(f"{place}: the column {name} appears twice. Remove one.")
-        close = difflib.get_close_matches(name, set(COLUMNS) - set(names), 1, 0.7)
+        absent = set(COLUMNS) - set(names) - {"unchecked"}  # `checked` is a column of notes
+        close = difflib.get_close_matches(name, absent, 1, 0.7)
         if name not in COLUMNS and (close or MEANT_TO_COUNT.search(name)):
             hint = f"Did you mean {close[0]}?" if close else "Remove it, or name it `notes`."
             raise InputError(
@@ -141,7 +155,7 @@ def _number(cell: str, others: Sequence[str], place: str) -> float | str:
     return value if math.isfinite(value) else cell
 
 
-def _to_sample(sheet: Path, cells: Mapping[str, str], place: str, numbers: list[str]) -> Sample:
+def _to_sample(cells: Mapping[str, str], place: str, numbers: list[str]) -> Sample:
     def refuse(name: str) -> InputError:
         found = f"'{cells[name]}'" if name in cells else "empty"
         return InputError(f"{place}: {name} is {found}. It must be {MUST_BE[name]}.")
@@ -150,6 +164,10 @@ def _to_sample(sheet: Path, cells: Mapping[str, str], place: str, numbers: list[
     for name, cell in cells.items():
         if name in CHOICES:
             values[name] = cell.lower()
+        elif name in LISTS:
+            values[name] = re.findall(r"[^\s;,\[\]'\"]+", cell.lower())
+        elif name == "columns":
+            values[name] = _pairs(cell)
         elif name in NUMBERS and name != "coefficient":
             values[name] = _number(cell, numbers, place)
     operators, coefficients = _split_point(cells.get("operator", ""), cells.get("coefficient", ""))
@@ -177,14 +195,26 @@ def _to_sample(sheet: Path, cells: Mapping[str, str], place: str, numbers: list[
     return Sample(
         row.sqrt_s_tev,
         row.role,
-        _locate(sheet, row.path, place),
+        row.path,
         point,
         row.cross_section_pb,
         row.weight,
         row.process,
         row.detector,
+        list(row.particle or []),
+        row.columns or {},
+        row.tree,
+        row.unchecked or [],
+        listed_as=" ".join(filter(None, [row.path, row.tree])) if row.role == "background" else "",
         place=place,
     )
+
+
+def _pairs(cell: str) -> dict[str, str] | str:
+    """The mapping, or the text if it is none."""
+    found = [PAIR.fullmatch(text) for text in NEXT_PAIR.split(cell.strip("{} ;,"))]
+    pairs = {pair[1]: pair[2] for pair in found if pair}
+    return pairs if len(pairs) == len(found) else cell
 
 
 def _split_point(operators: str, coefficients: str) -> tuple[list[str], list[str]]:
@@ -197,40 +227,3 @@ def _split_point(operators: str, coefficients: str) -> tuple[list[str], list[str
         if len(sizes) == len(names) > 1 and operator_name(operators) == operators:
             return names, sizes
     return [operators] if operators else [], [coefficients] if coefficients else []
-
-
-def _locate(sheet: Path, text: str, place: str) -> str:
-    typed = typed_path(text)
-    there = [path for path in (sheet.parent / typed, typed) if os.path.exists(path)]  # noqa: PTH110
-    if not there:
-        raise InputError(
-            f"{place}: found no file '{text}', beside the sheet or from {Path.cwd()}. "
-            "Check the path."
-        )
-    if not there[0].samefile(there[-1]):
-        raise InputError(
-            f"{place}: '{text}' is one file beside the sheet and another in the working folder. "
-            "Give its full path."
-        )
-    try:
-        require_file(there[0])
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    return str(there[0])
-
-
-def _refuse_repeats(samples: Sequence[Sample]) -> None:
-    """A file counts once at a point, and stands for one coefficient under each of its weights."""
-    first: dict[tuple[object, ...], Sample] = {}
-    for sample in samples:
-        file = (sample.sqrt_s_tev, sample.role, Path(sample.path).resolve())
-        keys = {
-            (*file, "point", sample.point): "would count twice",
-            (*file, "weight", *sorted(sample.coefficients), sample.weight): "cannot be two samples",
-        }
-        for key, problem in keys.items():
-            if (earlier := first.setdefault(key, sample)) is not sample:
-                raise InputError(
-                    f"{sample.place}: {sample.path} is listed already ({earlier.place}) and "
-                    f"{problem}. Remove one row, or correct its path, coefficient or weight."
-                )

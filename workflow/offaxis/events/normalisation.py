@@ -14,6 +14,11 @@ from offaxis.config.samples import Sample
 from offaxis.errors import InputError
 from offaxis.events.readers.source import listing
 from offaxis.events.readers.stated import WeightSums
+from offaxis.events.sheet_checks import (
+    require_own_weights,
+    require_sheet_like_files,
+    require_stated_coefficients,
+)
 
 SHAPE_ONLY = ("training", "signal")
 # Runs of one process agree on its cross section within the first; the second tells processes apart.
@@ -43,6 +48,8 @@ def pb_per_weight(rows: Sequence[Sample], metadata: Sequence[Mapping[str, Any]])
     A sample that gives only a shape needs no cross section, and sums to 1.
     """
     totals = [_total(row, facts) for row, facts in zip(rows, metadata, strict=True)]
+    require_own_weights(rows, totals)
+    require_stated_coefficients(rows, metadata)
     from_sheet = _sheet_pb_per_weight(rows, metadata, totals)
     samples: dict[tuple[Any, ...], dict[int, Part]] = {}
     for index, (row, facts, total) in enumerate(zip(rows, metadata, totals, strict=True)):
@@ -50,17 +57,18 @@ def pb_per_weight(rows: Sequence[Sample], metadata: Sequence[Mapping[str, Any]])
         squares = facts.get("sum_of_squared_weights", 0.0)
         nominal = WeightSums(facts["events"], facts["sum_of_weights"], squares)
         cross_section_pb = row.cross_section_pb
-        if not cross_section_pb and row.path in from_sheet:
-            cross_section_pb = from_sheet[row.path] * total
+        if not cross_section_pb and row.events_key in from_sheet:
+            cross_section_pb = from_sheet[row.events_key] * total
         process = (row.process or "").casefold()
         # A background row without a process stands alone, if its cross section bears that out.
-        alone = index if row.role == "background" and not process else None
+        alone = (row.listed_as or index) if row.role == "background" and not process else None
         key = (row.point, row.has_terms, process, alone)
         samples.setdefault(key, {})[index] = Part(row, nominal, total, cross_section_pb)
 
     factors, backgrounds = [0.0] * len(rows), []
     for key, parts in samples.items():
         mixed = sum(other[:2] == key[:2] for other in samples) > 1
+        require_sheet_like_files([(rows[index], metadata[index]) for index in parts])
         sample_pb = _cross_section_pb(parts, metadata, mixed)
         for index, share in zip(parts, _shares(list(parts.values())), strict=True):
             factors[index] = sample_pb * share
@@ -113,8 +121,8 @@ def _sheet_pb_per_weight(
         if not row.cross_section_pb:
             continue
         is_reference = not row.weight or not any(row.coefficients.values())
-        if is_reference or not (facts.get("cross_section_pb") or row.path in scales):
-            scales[row.path] = row.cross_section_pb / total
+        if is_reference or not (facts.get("cross_section_pb") or row.events_key in scales):
+            scales[row.events_key] = row.cross_section_pb / total
     return scales
 
 

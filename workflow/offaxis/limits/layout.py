@@ -40,7 +40,7 @@ class Part:
     def process(self) -> str:
         if self.first.role != "background":
             return MAIN_PROCESS
-        return self.first.process or Path(self.first.path).name
+        return self.first.process_name
 
     @property
     def sample_key(self) -> str:

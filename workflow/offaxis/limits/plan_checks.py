@@ -8,6 +8,7 @@ from offaxis.config.study import KINDS, operator_name
 from offaxis.config.validation import suggestion
 from offaxis.errors import InputError
 from offaxis.events.cuts import object_names, parse, parse_cut
+from offaxis.limits.checks.coefficients import require_coefficients_in_tev
 from offaxis.limits.plan import Plan
 from offaxis.limits.scans import scan_groups
 from offaxis.limits.selection import feature_names
@@ -33,6 +34,7 @@ def check_plan(plan: Plan) -> None:
     for sqrt_s_tev in plan.energies_tev:
         _check_samples(plan, sqrt_s_tev)
         _check_operators(plan, sqrt_s_tev)
+        require_coefficients_in_tev(plan, sqrt_s_tev)
         _check_methods(plan, sqrt_s_tev)
         if plan.generates_three_photons:
             _check_photon_cuts(plan, sqrt_s_tev)

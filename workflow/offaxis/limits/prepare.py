@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,10 @@ from offaxis.errors import InputError
 from offaxis.events import parquet
 from offaxis.events.store import iterate_events
 from offaxis.events.table import PHOTON, Events
-from offaxis.limits.checks import require_beams, require_one_process
+from offaxis.limits.checks.process import require_beams, require_one_process
+from offaxis.limits.checks.watch import FileWatch, require_consistent_scan, require_observed_like
 from offaxis.limits.layout import Part, find_parts, scan_layout
-from offaxis.limits.selected import NOMINAL, SHIFTED, Description, ScanSummary
+from offaxis.limits.selected import NOMINAL, SHIFTED, Description, ScanSummary, read_description
 from offaxis.limits.selection import Candidates, Selector
 from offaxis.limits.settings import Selecting
 from offaxis.limits.templates import Sums, Template
@@ -39,8 +40,11 @@ class _Tally:
     generator: list[Sums] = field(default_factory=list)
 
 
-def prepare(output: Path, job: Selecting) -> None:
-    """Select the events of the rows, which share an energy and a role (scan with background)."""
+def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
+    """Select the events of the rows, which share an energy and a role (scan with background).
+
+    Observed events are checked against the selected events in `scan`.
+    """
     parts = find_parts(job.rows)
     require_beams(parts, job)
     tallies = {part.sample_key: _Tally(part) for part in parts}
@@ -50,23 +54,35 @@ def prepare(output: Path, job: Selecting) -> None:
     metadata: dict[str, object] = {}
 
     def batches() -> Iterator[dict[str, pa.Array]]:
-        for index, part in enumerate(parts):
+        watches = [FileWatch.of(part, job) for part in parts]
+        for index, (part, watch) in enumerate(zip(parts, watches, strict=True)):
             seed = derive_seed(job.seed, "detector", job.sqrt_s_tev, job.role, index)
             tally, source = tallies[part.sample_key], list(tallies).index(part.sample_key)
-            for columns in _select(part, tally, job, np.random.default_rng(seed), keep_truth):
+            rng = np.random.default_rng(seed)
+            for columns in _select(part, tally, watch, job, rng, keep_truth):
                 weights = columns["weights"]
                 columns["weights"] = np.pad(weights, ((0, 0), (0, width - weights.shape[1])))
                 columns["source"] = np.full(len(weights), source, np.int16)
                 yield {name: parquet.to_arrow(column) for name, column in columns.items()}
+            watch.require()
             logging.getLogger("offaxis").info("%s: %d events", part.first.path, tally.selected)
         description = _describe(list(tallies.values()), job)
+        if is_scan:
+            description = replace(description, prediction=require_consistent_scan(watches, job))
+        elif scan and (prediction := read_description(scan).prediction):
+            require_observed_like(prediction, watches, job)
         metadata["description"] = json.loads(json.dumps(description, default=plain))
 
     parquet.write_batches(output, batches(), metadata)
 
 
 def _select(
-    part: Part, tally: _Tally, job: Selecting, rng: np.random.Generator, keep_truth: bool
+    part: Part,
+    tally: _Tally,
+    watch: FileWatch,
+    job: Selecting,
+    rng: np.random.Generator,
+    keep_truth: bool,
 ) -> Iterator[dict[str, Array]]:
     selector, *earlier = (
         Selector(selection, job.sqrt_s_tev, job.has_lepton_beams)
@@ -77,6 +93,7 @@ def _select(
     scales = [1, 1 + job.energy_scale, 1 - job.energy_scale] if job.role == "scan" else [1.0]
     for events in iterate_events(Path(part.first.table)):
         weights = _weights_fb(events, part)
+        watch.add_file(events)
         truth = events if part.is_generator_level else _true_photons(events)
         if simulate:
             events = job.detector.reconstruct(events, rng)
@@ -87,6 +104,8 @@ def _select(
         keep = is_inside.any(axis=0)
         if not is_counted:  # training learns from all events with the objects, however soft
             keep = selector.passes(found, in_region=False)[-1] & is_free[NOMINAL]
+        else:
+            watch.add_selected(found, is_inside[NOMINAL], weights)
         rows, (pt, _, _) = found.rows[keep], found.collider
         columns = {
             "features": selector.features(found).compress(keep, 0),

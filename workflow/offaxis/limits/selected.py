@@ -9,6 +9,7 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.config.study import Selection
 from offaxis.errors import InputError
+from offaxis.limits.checks.spectra import Spectra
 from offaxis.limits.templates import Layout, Template
 from offaxis.storage import restore
 
@@ -36,6 +37,7 @@ class Description:
     events: int
     tuning_events: int
     scan: ScanSummary | None
+    prediction: Spectra | None = None  # of a scan: what observed events are checked against
 
 
 @dataclass(frozen=True)

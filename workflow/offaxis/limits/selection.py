@@ -39,6 +39,14 @@ class Candidates:
     def collider(self) -> tuple[Array, Array, Array]:
         return to_collider(self.momenta_gev[..., 1:])
 
+    def take(self, chosen: Array) -> "Candidates":
+        counts, columns = (
+            {k: x[chosen] for k, x in own.items()} for own in (self.counts, self.columns)
+        )
+        return Candidates(
+            self.rows[chosen], self.momenta_gev[:, chosen], self.charges[:, chosen], counts, columns
+        )
+
 
 @dataclass(frozen=True)
 class Selector:

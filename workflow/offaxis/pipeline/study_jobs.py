@@ -56,7 +56,9 @@ class RunJobs:
             is_replaced = role == "observed" or (own and role != "scan")
             samples[role] = [] if is_replaced else self._generated(role)
             for row in own:
-                table = self.conversions.table(row.path, needs=needs, keep=keep)
+                table = self.conversions.table(
+                    row.path, row.particle or None, row.columns, row.tree, needs, keep
+                )
                 samples[role].append(replace(row, table=table))
         return samples
 

@@ -27,7 +27,7 @@ def simulation_notes(plan: Plan) -> list[str]:
     used = [row for row in plan.sheet if row.sqrt_s_tev in plan.energies_tev]
     if any(row.role == "scan" for row in used):
         notes.append(f"Scan samples come from the sheet {study.samples}.")
-    backgrounds = {row.process or row.path: None for row in used if row.role == "background"}
+    backgrounds = {row.process_name: None for row in used if row.role == "background"}
     for name, lines in plan.generated_backgrounds.items():
         backgrounds[f"{name} ({'; '.join(lines)})"] = None
     if backgrounds:
@@ -39,6 +39,10 @@ def simulation_notes(plan: Plan) -> list[str]:
 
 def sheet_warnings(plan: Plan) -> list[str]:
     unused = [row for row in plan.sheet if row.sqrt_s_tev not in plan.energies_tev]
-    if not unused:
-        return []
-    return [f"Not used, as energies_tev lacks its energy: {unused[0].place}, and any like it."]
+    warnings = [
+        f"Not used, as energies_tev lacks its energy: {row.place}, and any like it."
+        for row in unused[:1]
+    ]
+    if checks := sorted({name for row in plan.sheet for name in row.unchecked}):
+        warnings.append(f"The sheet switches off the checks of: {', '.join(checks)}.")
+    return warnings

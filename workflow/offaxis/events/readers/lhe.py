@@ -28,6 +28,8 @@ DECLARED_WEIGHT = re.compile(r"<weight(?:info)?\s[^>]*?\b(?:id|name)\s*=\s*['\"]
 TRIALS = re.compile(r"trials\s*=\s*['\"]\s*(\d[\d.e+]*)")
 BANNER_EVENTS = re.compile(r"Number of Events\s*:\s*(\d+)|^\s*(\d+)\s*=\s*nevents\b", re.MULTILINE)
 BANNER_TOTAL = re.compile(r"#\s*Integrated weight \(pb\)\s*:\s*(\d*\.?\d+(?:[eEdD][-+]?\d+)?)")
+REWEIGHTED = re.compile(r"<weight id=['\"]([^'\"]*)['\"]>\s*(set param_card[^<]*)")
+SET_PARAMETER = re.compile(r"param_card (\w+(?: \d+)+) (-?\d+\.?\d*(?:e[-+]\d+)?) # orig: 0\.0\s")
 # IDUP, ISTUP, px, py, pz, mass; the energy is skipped.
 PARTICLE_COLUMNS = (0, 1, 6, 7, 8, 10)
 
@@ -52,6 +54,11 @@ def read(source: Source) -> Iterator[Events]:
         raise source.truncated("it has no whole <init> block")
     header = _read_header(source, text[: init.start()], init[1])
     source.state_beams(header.beams, header.beam_energies_gev)
+    if reweighted := REWEIGHTED.findall(text[: init.start()]):
+        source.metadata["reweighted_to"] = {
+            name: {key: float(value) for key, value in SET_PARAMETER.findall(commands)}
+            for name, commands in reweighted
+        }
     sums, trials, closed = WeightSums(), 0.0, False
     names: list[str] | None = None
     for chunk in chain([text[init.end() :]], chunks):

@@ -6,6 +6,7 @@ Beyond the keys that `store.py` lists, a converted table's metadata holds:
 - `sum_of_squared_weights`, and `named_weights`: the sum of each (null if some events lack it);
 - `cross_section_doubt`: why the cross section that the file states is not to be used;
 - `sqrt_s_gev`, `beams` (PDG codes) and `beam_energies_gev`, where the file states them;
+- `reweighted_to`: for each of MadGraph's weights, the parameters that it moves from zero;
 - `unit`: that of a table's momenta and how it was found, where it is not stated;
 - `ignored`: what the file holds that was not read, each with the reason.
 """

@@ -1,4 +1,4 @@
-"""Checks of a study's samples against the study and against each other, made before any fit."""
+"""The samples of a study must be of one process, with the same beams."""
 
 from collections.abc import Sequence
 
