@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from offaxis.errors import InputError
@@ -39,11 +39,20 @@ def as_role(role, row):
 @given(
     collider=st.sampled_from(list(COLLIDERS)),
     size=st.sampled_from([60, 300, 3000, 30_000]),
-    strength=st.sampled_from([0.1, 1.4, 5, 100]),
+    strength=st.sampled_from([0.1, 1.1, 5, 100]),
     values=st.sampled_from([(-1, 0, 1), (0, 1, 2), (-1, 0.5, 1), (-2, -1, 0, 1, 3)]),
     cuts=st.sampled_from([[], ["abs(muon1.pz / muon1.e) < 0.8"], ["mass(all) > 70"]]),
     min_pt_gev=st.sampled_from([0, 10, 30]),
     resolution=st.sampled_from([0, 0.01, 0.1]),
+)
+@example(  # a dip beside the Z is no edge
+    collider="lhc",
+    size=30_000,
+    strength=100,
+    values=(-2, 0, 3),
+    cuts=[],
+    min_pt_gev=0,
+    resolution=0,
 )
 def test_clean_samples_pass(
     tmp_path_factory, collider, size, strength, values, cuts, min_pt_gev, resolution
@@ -142,7 +151,7 @@ def test_a_background_may_come_in_slices_that_cover_the_region(tmp_path):
 @pytest.mark.parametrize("values", [(-3, 0, 3), (-3, -1, 0, 1, 3), (0, 3, 6)])
 def test_any_one_point_off_by_1000_is_refused(tmp_path, values, factor):
     process = dimuons("lhc")
-    rows = scan(tmp_path, process, values, 300, keep=process.mass > 200)
+    rows = scan(tmp_path, process, values, 1000, keep=process.mass > 200)
     run(tmp_path, process, rows)
     for i, row in enumerate(rows):
         wrong = row | {"cross_section_pb": factor * row["cross_section_pb"]}
@@ -156,6 +165,14 @@ def test_a_chiral_operator_may_give_1000_times_the_sm(tmp_path):
     rows.append(process.write(tmp_path / "sm.pq", 0, 1000, 9))
     assert rows[0]["cross_section_pb"] == pytest.approx(1000, rel=0.1)
     run(tmp_path, process, rows)
+
+
+def test_a_point_that_cancels_the_whole_sm_must_be_vouched_for(tmp_path):
+    process = dimuons("clic")
+    rows = scan(tmp_path, process, [-1.39 / 9, 0, 0.1], 300)
+    with pytest.raises(InputError, match="no squared amplitude"):
+        run(tmp_path, process, rows)
+    run(tmp_path, process, [rows[0] | {"unchecked": "cross_section"}, *rows[1:]])
 
 
 def test_interference_alone_is_a_line_and_passes(tmp_path):
@@ -274,5 +291,5 @@ def test_the_workflow_writes_no_limit_from_unlike_cuts(tmp_path):
     config = {"triphoton": study | {"samples": write_sheet(tmp_path, rows)}}
     done = run_workflow(tmp_path, config, "results/triphoton/limits.csv", check=False)
     assert done.returncode and "Traceback" not in done.stdout
-    assert "(0.csv) has next to no events outside the lowest pT > 17" in done.stdout
+    assert "(0.csv) has next to no events outside the lowest pT > 18" in done.stdout
     assert not list(tmp_path.glob("results/triphoton/*.csv"))

@@ -69,10 +69,10 @@ def require_whole_region(sample: Shape, free: Spectra, region_gev: float, key: s
         & (beyond < DEPLETED * steep * inside)
     )
     chi_square = is_edge * _chi_square(beyond, inside, 1e9 * steep, 1e9)
-    if chi_square.max() > LEAST_CHI_SQUARE:
+    if edge := _last(chi_square > LEAST_CHI_SQUARE):
         raise InputError(
             f"{sample.described} has next to no events outside "
-            f"{SOFTEST.cut(int(chi_square.argmax()))}, but the fit region starts at "
+            f"{SOFTEST.cut(edge)}, but the fit region starts at "
             f"{region_gev:g} GeV. Its generator cut removes events that would be counted. "
             f"{_remedy(key, SOFTEST)}"
         )
@@ -98,7 +98,7 @@ def is_free_of_boundaries(found: Candidates, selector: Selector) -> Array:
 
 def _remedy(key: str, variable: Variable) -> str:
     return (
-        f"Tighten {key}.{variable.key} to a little inside that cut, or make the sample again with "
+        f"Tighten {key}.{variable.key} to that cut or beyond, or make the sample again with "
         "looser cuts."
     )
 
@@ -130,8 +130,10 @@ class _Windows:
 
 def _step(cut: _Windows, whole: _Windows, variable: Variable, same_scale: bool) -> int | None:
     """The bin at which `cut` ends, while `whole` goes on."""
-    is_edge = (cut.beyond * whole.inside < DEPLETED * cut.inside * whole.outside) & (
-        whole.beyond > LEAST_SHARE * whole.total
+    is_edge = (
+        (cut.beyond < DEPLETED * cut.inside)
+        & (cut.beyond * whole.inside < DEPLETED * cut.inside * whole.outside)
+        & (whole.beyond > LEAST_SHARE * whole.total)
     )
     if variable.has_natural_edges:
         # Then `whole` would have that edge too, on top of something smooth.
@@ -144,7 +146,7 @@ def _step(cut: _Windows, whole: _Windows, variable: Variable, same_scale: bool) 
         whole.count(whole.outside),
         whole.count(whole.inside),
     )
-    return int(chi_square.argmax()) if chi_square.max() > LEAST_CHI_SQUARE else None
+    return _last(chi_square > LEAST_CHI_SQUARE)
 
 
 def _lacks_the_sm(cut: _Windows, sm: _Windows) -> int | None:
@@ -156,6 +158,11 @@ def _lacks_the_sm(cut: _Windows, sm: _Windows) -> int | None:
         & (sm.count(sm.beyond) > FEWEST_LACKING)
         & (sm.beyond > LEAST_SHARE * sm.total)
     )
+    return _last(is_edge)
+
+
+def _last(is_edge: Array) -> int | None:
+    """The tightest, so that a selection that cuts there is safe."""
     return int(np.flatnonzero(is_edge)[-1]) if is_edge.any() else None
 
 

@@ -66,7 +66,8 @@ def _error(points: Sequence[Measured], operators: list[str], problem: str) -> In
         f"these cross sections in the fit region: {'; '.join(map(str, ranked[:5]))}"
         f"{'; ...' if ranked[5:] else '.'} Check each row's coefficient, weight and "
         f"cross_section_pb (in pb, not fb), starting with {ranked[0].row.described}; that "
-        "no generator cut lies in the region; and that an amplitude holds at most one operator."
+        "no generator cut lies in the region; and that an amplitude holds at most one operator. "
+        "If all that holds, write cross_section in the sheet's column `unchecked`."
     )
 
 
