@@ -20,6 +20,7 @@ LONGEST_ABOVE_THRESHOLD = 1.0
 class Cluster:
     low_gev: float
     high_gev: float
+    entries: float
     outermost_bin: int  # up to which the empty bins beyond it count
 
     def holds(self, feature: Feature) -> bool:
@@ -62,4 +63,5 @@ def end_cluster(spectrum: Spectrum, direction: int) -> Cluster | None:
     if outermost >= first:
         return None
     low_gev, high_gev = sorted([end_gev, end_gev + direction * length_gev])
-    return Cluster(low_gev, high_gev, outermost if direction == 1 else len(entries) - 1 - outermost)
+    outermost = outermost if direction == 1 else len(entries) - 1 - outermost
+    return Cluster(low_gev, high_gev, inside[peaked & alone].max(), outermost)

@@ -18,6 +18,7 @@ NARROWEST_PEAK, NARROWEST_EDGE = 0.4, 0.12  # sigma, in bins
 WIDEST_SIGMA = 0.2  # in t
 DEEPEST_EDGE = 18.0
 KINK_SPREAD = 2.0
+MAX_TAILS = 4
 
 
 class Kind(Enum):
@@ -82,6 +83,11 @@ class Feature:
     def strength(self) -> float:
         """ln(events / sqrt(width)), which ranks peaks as their significance does."""
         return float(self.values[SIZE] - self.values[LOG_SIGMA] / 2)
+
+    def may_take(self, tail: Tail) -> bool:
+        """More of one kind would get around the bound on its weight."""
+        most = 1 if self.is_peak and tail in (Tail.RADIATIVE, Tail.HIGH) else 2
+        return len(self.tails) < MAX_TAILS and self.tails.count(tail) < most
 
     def with_tail(self, tail: Tail, weight: float, scale: float) -> "Feature":
         values = np.append(self.tail_values, np.log([weight, scale]))
@@ -152,6 +158,8 @@ class Feature:
         for tail in self.tails:
             if not self.is_peak or tail is Tail.LORENTZ:
                 rows.append([0.0, 2.0, -9.0, 6.0])
+            elif tail is Tail.RADIATIVE:
+                rows.append([-2.3, 1.2, -9.0, -1.5])  # more would be a second maximum
             else:
                 # A peak that is all one-sided tail would be an edge on a slope.
                 rows.append([-1.2, 1.5, -9.0, 0.0 if tail is Tail.HIGH else 1.5])

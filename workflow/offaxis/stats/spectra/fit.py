@@ -24,6 +24,7 @@ from offaxis.stats.spectra.spectrum import Spectrum
 from offaxis.stats.spectra.starts import start_with, starts
 
 MOST_TESTED_BINS = 600  # more would dilute the goodness of fit, so the fit's wider ones are used
+MANY_ENTRIES = 2000
 ALLOWANCE = 10.0  # in 2 ln L: what the freer fit to the filled bins may gain by chance
 
 
@@ -127,12 +128,24 @@ def fit_spectrum(spectrum: Spectrum) -> SpectrumFit | None:
     if bins := prepare(spectrum, filled_bins(spectrum)):
         fitter = Fitter(Continuum.over(bins))
         fit = _measured(spectrum, fitter, best_fit(fitter, starts(fitter)))
-    low, high = end_cluster(spectrum, 1), end_cluster(spectrum, -1)
+    low, high = (_doubtful_cluster(spectrum, fit, direction) for direction in (1, -1))
     choices = [(low, high), (low, None), (None, high)] if low and high else [(low, high)]
     for ends in choices if low or high else ():
         if wider := _with_empty_bins(spectrum, fit, *ends):
             return wider
     return fit
+
+
+def _doubtful_cluster(
+    spectrum: Spectrum, fit: SpectrumFit | None, direction: int
+) -> Cluster | None:
+    """With many events, a cluster for which the fit has taken edges and no peak is no peak."""
+    cluster = end_cluster(spectrum, direction)
+    if not (cluster and fit):
+        return cluster
+    inside = [feature for feature in fit.solution.features if cluster.holds(feature)]
+    has_only_edges = inside and not any(feature.is_peak for feature in inside)
+    return None if has_only_edges and cluster.entries > MANY_ENTRIES else cluster
 
 
 def _with_empty_bins(
@@ -157,7 +170,7 @@ def _with_empty_bins(
     features = [*peaks, *others]
     solution = start_with(fitter, features, Grid.around(fitter.continuum, features))
     for index in range(len(peaks)):
-        solution = fitter.add_tails(solution, index)
+        solution = fitter.add_tails(solution, index, most=2)
     if fit and _loss(SpectrumFit(spectrum, (), 0, fitter.continuum, solution), fit) > 3 * ALLOWANCE:
         return None
     wider = _measured(spectrum, fitter, best_fit(fitter, [solution]))

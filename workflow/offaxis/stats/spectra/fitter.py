@@ -7,12 +7,11 @@ import numpy as np
 
 from offaxis.stats.spectra import merit
 from offaxis.stats.spectra.continuum import Continuum
-from offaxis.stats.spectra.features import Feature
+from offaxis.stats.spectra.features import MAX_TAILS, Feature
 from offaxis.stats.spectra.model import Grid, Model
 from offaxis.stats.spectra.proposals import tail_proposals
 from offaxis.stats.spectra.solver import Solution, solve
 
-MAX_TAILS = 4
 WORK_LIMIT = 30_000  # evaluations of a feature, after which only the necessary fits are made
 STIFFER = 6.0  # in ln(precision)
 
@@ -64,8 +63,8 @@ class Fitter:
         stiffer = np.minimum(model.smoothness + STIFFER, self.continuum.smoothest)
         return replace(model, smoothness=stiffer)
 
-    def add_tails(self, fit: Solution, index: int) -> Solution:
-        while len(fit.features[index].tails) < MAX_TAILS:
+    def add_tails(self, fit: Solution, index: int, most: int = MAX_TAILS) -> Solution:
+        for _ in range(most):
             proposals = tail_proposals(fit, index)
             promising = [p for p in proposals[:2] if p.gain > max(2, proposals[0].gain / 2)]
             models = [fit.model.with_tails_of(index, proposal.feature) for proposal in promising]

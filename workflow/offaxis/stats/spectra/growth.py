@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from offaxis.stats.spectra import merit
 from offaxis.stats.spectra.features import Feature
-from offaxis.stats.spectra.fitter import MAX_TAILS, Fitter
+from offaxis.stats.spectra.fitter import Fitter
 from offaxis.stats.spectra.model import Model
 from offaxis.stats.spectra.proposals import Proposal, edge_proposals, peak_proposals, tail_proposals
 from offaxis.stats.spectra.solver import Solution
@@ -95,8 +95,8 @@ class Growth:
 
 def _most_in_need_of_a_tail(fit: Solution) -> int | None:
     best_gain, best_index = LEAST_TAIL_GAIN, None
-    for index, feature in enumerate(fit.features):
-        if len(feature.tails) < MAX_TAILS and fit.model.relatives(index)[0] == index:
+    for index in range(len(fit.features)):
+        if fit.model.relatives(index)[0] == index:
             for proposal in tail_proposals(fit, index)[:1]:
                 if proposal.gain > best_gain:
                     best_gain, best_index = proposal.gain, index

@@ -8,7 +8,7 @@ import numpy as np
 
 from offaxis.stats.spectra.bins import Bins
 from offaxis.stats.spectra.features import BROAD, FWHM_PER_SIGMA, Feature, Kind
-from offaxis.stats.spectra.line_shape import crossings
+from offaxis.stats.spectra.line_shape import Tail, crossings
 from offaxis.stats.spectra.model import Model
 from offaxis.stats.spectra.solver import Solution
 
@@ -17,8 +17,9 @@ LEAST_PEAK_COST = 9.0
 EDGE_COST, RIM_COST = 18.0, 8.0  # a rim is a deep edge, with next to nothing beyond it
 HUMP_COST = 20.0
 TAIL_COST = 1.0
-BLEND_COST = 5.0  # of a peak much wider than a taller neighbour, which is likely to be two
-FAMILY_COST = 6.0  # of a peak that takes its shape from a neighbour
+TAIL_COSTS = {Tail.LOW: 3.0}  # where both would do, a tail to low mass is more often radiation's
+BLEND_COST = 9.0  # of a peak much wider than a taller neighbour, which is likely to be two
+FAMILY_COST = 8.0  # of a peak that takes its shape from a neighbour
 MIMIC_COST, DIP_COST = 20.0, 10.0
 FORBIDDEN = 1e11
 FEWEST_EVENTS = 1.5  # in a peak
@@ -57,7 +58,9 @@ def least_cost(model: Model, bins: Bins) -> float:
     total = 0.0
     for index, feature in enumerate(model.features):
         if model.relatives(index)[0] == index:
-            total += feature_cost(feature, bins) + TAIL_COST * len(feature.tails)
+            total += feature_cost(feature, bins) + sum(
+                TAIL_COSTS.get(t, TAIL_COST) for t in feature.tails
+            )
             lead = leader(model.features, feature) if feature.is_peak else None
             if lead is not None and 2 < feature.sigma_gev / model.features[lead].sigma_gev < 5:
                 total += BLEND_COST

@@ -18,7 +18,7 @@ from offaxis.stats.spectra.solver import Solution
 EDGE_OFFSET, EDGE_MARGIN = 8.0, 4.0
 FEWEST_EVENTS = 2.5
 WIDEST_SHARE = 0.35  # FWHM over the fitted range
-FLAW = 0.25  # of the background's own step or bend
+BEND_FLAW, STEP_FLAW, NEARBY_STEP_FLAW = 0.4, 0.25, 0.15  # shares of each
 SKIRT = 0.2  # a peak below this share of a taller one's tail is a flaw of that tail
 LEAST_EXPECTED = 5.0  # in a bin of the chi-square
 
@@ -31,7 +31,8 @@ def measure_peaks(fitter: Fitter, fit: Solution) -> list[Peak]:
         counts = peak.events * bins.exposure[bins.index(peak.mass_gev)]
         if counts < FEWEST_EVENTS or not peak.is_measured or _is_background(fit, parts):
             continue
-        if peak.width_gev > min(BROAD * abs(peak.mass_gev), WIDEST_SHARE * bins.range_gev):
+        least_gev = max(peak.width_gev - peak.width_error_gev, 0.85 * peak.width_gev)
+        if least_gev > BROAD * abs(peak.mass_gev) or peak.width_gev > WIDEST_SHARE * bins.range_gev:
             peaks.append(replace(peak, kind="broad", parts=()))
         elif (q := _test_statistic(fitter, fit, parts)) > 0:
             peaks.append(replace(peak, local_sigma=q**0.5))
@@ -83,23 +84,30 @@ def _no_dip(first: Array, second: Array) -> bool:
 def _is_background(fit: Solution, parts: Sequence[int]) -> bool:
     """Whether the peak is cut off by the range, or is small beside what the background does there.
 
-    No background is known to a small part of a step or a bend of its own.
+    No background is known to a small part of a step, a bend or an end of its own.
     """
     bins, peak = fit.grid.bins, fit.features[parts[0]]
-    if (
-        min(peak.centre_gev - bins.edges_gev[0], bins.edges_gev[-1] - peak.centre_gev)
-        < 1.2 * peak.sigma_gev
-    ):
+    centre_gev, sigma_gev, top = peak.centre_gev, peak.sigma_gev, bins.index(peak.centre_gev)
+    to_end_gev = min(centre_gev - bins.edges_gev[0], bins.edges_gev[-1] - centre_gev)
+    if to_end_gev < 1.2 * sigma_gev or top in (0, len(bins) - 1):
         return True
-    low, top, high = (bins.index(peak.centre_gev + z * peak.sigma_gev) for z in (-2, 0, 2))
-    background = fit.prediction.background + 1e-300
-    height = np.log1p(sum(fit.prediction.shapes[index][top] for index in parts) / background[top])
-    under = slice(max(low - 1, 0), high + 2)
-    edges = (s for f, s in zip(fit.features, fit.prediction.shapes, strict=True) if not f.is_peak)
+
+    def within(sigmas: float) -> slice:
+        low, high = (bins.index(centre_gev + side * sigmas * sigma_gev) for side in (-1, 1))
+        return slice(max(low - 1, 0), high + 2)
+
+    background, under, beside = fit.prediction.background + 1e-300, within(2), within(4)
     masses, log_density = bins.centres_gev[under], np.log(background / bins.widths_gev)[under]
     bend = np.abs(log_density - np.interp(masses, masses[[0, -1]], log_density[[0, -1]])).max()
-    change = max([bend, *(np.ptp(log_factor[under]) for log_factor in edges)])
-    return bool(height < min(FLAW * change, 2))
+    flaws = [BEND_FLAW * bend]
+    if to_end_gev < 4 * sigma_gev:
+        flaws.append(STEP_FLAW * np.ptp(log_density))
+    for feature, log_factor in zip(fit.features, fit.prediction.shapes, strict=True):
+        if not feature.is_peak:
+            flaws.append(STEP_FLAW * np.ptp(log_factor[under]))
+            flaws.append(NEARBY_STEP_FLAW * (1 - np.exp(-np.ptp(log_factor[beside]))))
+    height = np.log1p(sum(fit.prediction.shapes[index][top] for index in parts) / background[top])
+    return bool(height < min(max(flaws), 2))
 
 
 def _test_statistic(fitter: Fitter, fit: Solution, parts: Sequence[int]) -> float:

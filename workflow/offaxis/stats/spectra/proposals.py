@@ -100,7 +100,7 @@ def tail_proposals(solution: Solution, index: int) -> list[Proposal]:
     gain = np.where(share > 0, score * share, 0)
     proposals: dict[Tail, Proposal] = {}
     for i in np.argsort(-gain):
-        if kinds[i] not in proposals and gain[i] > 0:
+        if kinds[i] not in proposals and gain[i] > 0 and feature.may_take(kinds[i]):
             weight = np.clip(share[i], 0.003, 0.5) * (1 + np.exp(feature.tail_values[::2]).sum())
             proposals[kinds[i]] = Proposal(gain[i], feature.with_tail(kinds[i], weight, scales[i]))
     return list(proposals.values())

@@ -7,7 +7,7 @@ import numpy as np
 
 from offaxis.stats.spectra import merit
 from offaxis.stats.spectra.features import BROAD, Feature
-from offaxis.stats.spectra.fitter import MAX_TAILS, Fitter
+from offaxis.stats.spectra.fitter import Fitter
 from offaxis.stats.spectra.growth import Growth
 from offaxis.stats.spectra.line_shape import Tail
 from offaxis.stats.spectra.model import Model
@@ -30,7 +30,7 @@ def rearrangements(fitter: Fitter, fit: Solution, index: int) -> Iterator[Soluti
     if _counts(fitter, feature) > FEWEST_TO_SPLIT:
         # The continuum may have taken the tails, which no score test then sees.
         for tail, weight, scale in ((Tail.LORENTZ, 2.0, 1.2), (Tail.RADIATIVE, 0.1, 3.5)):
-            if tail not in feature.tails and len(feature.tails) < MAX_TAILS:
+            if tail not in feature.tails and feature.may_take(tail):
                 tailed = fit.model.with_tails_of(index, feature.with_tail(tail, weight, scale))
                 yield fitter.challenge(fit, fitter.stiffened(tailed))
 

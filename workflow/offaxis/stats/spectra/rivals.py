@@ -10,6 +10,8 @@ from offaxis.stats.spectra.features import Box, Feature
 from offaxis.stats.spectra.fitter import Fitter
 from offaxis.stats.spectra.solver import Solution, reseated
 
+MIMICRY_SHARE = 1 / 3  # as the lead over an edge counts several times in the significance
+
 
 @dataclass(frozen=True)
 class Rivals:
@@ -55,7 +57,7 @@ def rivals(fitter: Fitter, fit: Solution, dropped: Sequence[int], within: float 
         mimicry = merit.mimicry(rival.features, fitter.bins) - merit.mimicry(
             fit.features, fitter.bins
         )
-        return rival.evidence - max(mimicry, 0)
+        return rival.evidence - MIMICRY_SHARE * max(mimicry, 0)
 
     with_edge = max((fitter.solve(m, grid, 20, needed=needed) for m in starts), key=standing)
     if fit.evidence - standing(with_edge) < min(lead / 2, 3 * within):

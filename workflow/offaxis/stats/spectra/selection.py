@@ -12,21 +12,23 @@ from offaxis.stats.spectra.rivals import rivals
 from offaxis.stats.spectra.solver import Solution
 
 ROUNDS = 3
+SETTLED_LEAD = 40.0
 
 
 def best_fit(fitter: Fitter, starts: Iterable[Solution]) -> Solution:
     fit = reduce(fitter.better, (_grown(fitter, start) for start in starts))
     growth = Growth(fitter)
+    settled: list[Feature] = []
     for _ in range(ROUNDS):
         if not fit.features:
             return fit
-        pruned = _prune(fitter, fit)
+        pruned = _prune(fitter, fit, settled)
         changed = _rearrange(fitter, pruned)
         has_new_edge = _count_edges(pruned) > _count_edges(fit)
         if _signature(changed) == _signature(pruned) and not has_new_edge:
             return changed
         fit = growth.grow(changed)
-    return _prune(fitter, fit)
+    return _prune(fitter, fit, settled)
 
 
 def _grown(fitter: Fitter, start: Solution) -> Solution:
@@ -39,14 +41,23 @@ def _grown(fitter: Fitter, start: Solution) -> Solution:
     return fit
 
 
-def _prune(fitter: Fitter, fit: Solution) -> Solution:
-    """Drop each feature that does not pay, and make an edge of each peak that is better so."""
+def _prune(fitter: Fitter, fit: Solution, settled: list[Feature]) -> Solution:
+    """Drop each feature that does not pay, and make an edge of each peak that is better so.
+
+    Those that pay by far join the settled ones, which are not doubted again.
+    """
     fit = fitter.regrid(fit)
     for suspect in sorted(fit.features, key=lambda feature: (feature.is_peak, feature.strength)):
-        if (index := _index(fit, suspect)) is not None:
-            rest = merit.least_cost(fit.model.without([index]), fitter.bins)
-            found = rivals(fitter, fit, [index], within=merit.cost(fit, fitter.bins) - rest)
-            fit = max([fit, found.smooth, *filter(None, [found.with_edge])], key=fitter.merit)
+        if (index := _index(fit, suspect)) is None or any(alike(suspect, f) for f in settled):
+            continue
+        rest = merit.least_cost(fit.model.without([index]), fitter.bins)
+        found = rivals(fitter, fit, [index], within=merit.cost(fit, fitter.bins) - rest)
+        rival = max(filter(None, [found.smooth, found.with_edge]), key=fitter.merit)
+        lead = fitter.merit(fit) - fitter.merit(rival)
+        if lead < 0:
+            fit = rival
+        elif lead > SETTLED_LEAD and fit.is_good:
+            settled.append(suspect)
     return fit
 
 

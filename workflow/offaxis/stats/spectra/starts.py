@@ -18,13 +18,16 @@ SUPPLE = np.array([np.log(1e-4), 2, 2, 2, 2])  # the smoothness to start with
 
 def starts(fitter: Fitter) -> Iterator[Solution]:
     """One; or two where a turn-on may as well be the flank of a tall peak."""
-    peaks, rims = landmarks.tall_peaks(fitter.bins), landmarks.rims(fitter.bins)
-    flanks = [rim for rim in rims if any(_is_flank(rim, peak) for peak in peaks)]
-    steps = [
-        step
-        for step in landmarks.steps(fitter.bins)
-        if not any(_is_flank(step, other) for other in [*peaks, *rims])
+    peaks = landmarks.tall_peaks(fitter.bins)
+    steps = [s for s in landmarks.steps(fitter.bins) if not any(_is_flank(s, p) for p in peaks)]
+    # A rim that is much softer than a step on it is that step, and what lies before it.
+    rims = [
+        rim
+        for rim in landmarks.rims(fitter.bins)
+        if not any(_is_flank(step, rim) and 2 * step.sigma_gev < rim.sigma_gev for step in steps)
     ]
+    steps = [step for step in steps if not any(_is_flank(step, rim) for rim in rims)]
+    flanks = [rim for rim in rims if any(_is_flank(rim, peak) for peak in peaks)]
     yield _with_rims(fitter, [*peaks, *steps], [rim for rim in rims if rim not in flanks])
     if flanks:
         others = [peak for peak in peaks if not any(_is_flank(rim, peak) for rim in flanks)]
@@ -41,7 +44,7 @@ def _with_rims(fitter: Fitter, features: Sequence[Feature], rims: Sequence[Featu
     for rim in rims:
         trial = start_with(fitter, [*best.features, rim], grid)
         if fitter.merit(trial) > fitter.merit(best) - 10 or not best.is_good:
-            trial = fitter.add_tails(trial, len(trial.features) - 1)
+            trial = fitter.add_tails(trial, len(trial.features) - 1, most=1)
         best = fitter.better(best, trial)
     return best
 
