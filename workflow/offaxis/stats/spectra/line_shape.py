@@ -24,10 +24,10 @@ class Tail(Enum):
     LORENTZ = "a Breit-Wigner of half width r: a natural width"
 
 
-RADIATIVE_ONSET, RADIATIVE_ROUNDING = -2.0, 0.5  # in z
+RADIATIVE_ONSET, RADIATIVE_ROUNDING = -2.2, 0.35  # in z
 SCALE_RANGES = {
     Tail.LOW: (0.5, 40.0),
-    Tail.RADIATIVE: (2.0, 25.0),
+    Tail.RADIATIVE: (1.8, 12.0),
     Tail.HIGH: (0.5, 40.0),
     Tail.WIDE: (1.3, 12.0),
     Tail.LORENTZ: (0.8, 3.0),

@@ -18,7 +18,7 @@ from offaxis.stats.spectra.proposals import efficient_scores
 from offaxis.stats.spectra.solver import Solution
 
 LEAST_YIELD_OVER_ERROR = 2.0  # below which a peak cannot be told from an edge or a tail
-EXTRA_TAIL_SCALE = 3.5
+EXTRA_TAIL_SCALE = 3.0
 EXTRA_TAIL_SPREAD = 0.2  # of d, which keeps it near 0 where the data cannot tell
 
 
