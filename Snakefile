@@ -14,6 +14,7 @@ include: "workflow/rules/limits_figures.smk"
 include: "workflow/rules/limits_paper.smk"
 # Search: events -> spectra -> states, and flags for single events.
 include: "workflow/rules/search.smk"
+include: "workflow/rules/search_flags.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -1,7 +1,8 @@
-"""The default toys in memory, and the search as a command, for benchmarks, validation and tests."""
+"""The default toys in memory, and the search as a command, for benchmarks and validation."""
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ import yaml
 from benchmarks.measure import ROOT, Usage, run_command
 from offaxis.events.table import Events
 from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.search import Search
-from offaxis.simulate.toys.cocktail import Cocktail, event_counts
+from offaxis.pipeline.conversions import Conversions
+from offaxis.pipeline.search import load_search
+from offaxis.simulate.toys.cocktail import event_counts
 
-SEARCH = Search(load_config(ROOT, {}).search, seed=1, convert=str)
+SEARCH = load_search(load_config(ROOT, {}).search, 1, Conversions())
+assert SEARCH
 NO_TOYS = dict.fromkeys(SEARCH.toys)
 
 
@@ -26,11 +29,13 @@ def toy(
     **detector: float,
 ) -> Events:
     """A default toy, but for what is given."""
-    settings = SEARCH.toy(name, "data")
-    counts = event_counts(settings["typical"], settings["events"] if events is None else events)
-    parts = settings["cocktail"] | {"detector": settings["cocktail"]["detector"] | detector}
-    added = settings["signals"] if signals is None else signals
-    return Cocktail(**parts).sample({**counts, **added}, rng)
+    settings, dataset = SEARCH.toy(name, "data"), SEARCH.toys[name]
+    counts = event_counts(dataset.typical, dataset.events if events is None else events)
+    added = settings.signals if signals is None else signals
+    tracker = replace(dataset.data_detector, **detector)
+    cocktail = replace(settings.cocktail, decays=SEARCH.section.decays, detector=tracker)
+    sample = cocktail.sample({**counts, **added}, rng)
+    return replace(sample, columns={**sample.columns, "row": np.arange(len(sample))})
 
 
 def run_search(folder: Path, datasets: Mapping[str, Any]) -> Usage:

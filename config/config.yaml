@@ -161,7 +161,7 @@ search:
         continuum_5track: 0.005
       signals: {X3872: 0.00333, X6900_4mu: 0.00333, X6900_5track: 0.00333}
       blind_to: [X(3872), X(6900)]
-      injection: {events: [10, 15, 20, 30, 50, 60, 75], trials: 20}
+      injection: {events: [15, 30, 45, 60, 75], trials: 8}
 
   # Per-event flags: any scores of offaxis/scores/, with their settings.
   scores:
@@ -175,32 +175,20 @@ search:
     window: 0.03
     states: {J/psi: 3.0969, psi(2S): 3.6861, Upsilon(1S): 9.4604, Z: 91.188}
 
-  # Names for the bumps, given after the scan. Masses and widths are the Particle Data Group's.
-  known_states:
-    eta: {mass_gev: 0.5479, topologies: [2mu]}
-    rho: {mass_gev: 0.7753, width_gev: 0.147, topologies: [2mu, 2e, 2pi]}
-    omega: {mass_gev: 0.7827, topologies: [2mu, 2e, 2pi]}
-    phi: {mass_gev: 1.0195, topologies: [2mu, 2e, 2K]}
-    K0S: {mass_gev: 0.4976, topologies: [2pi]}
-    f2(1270): {mass_gev: 1.2754, width_gev: 0.187, topologies: [2pi]}
-    J/psi: {mass_gev: 3.0969, topologies: [2mu, 2e, 2p, 2pi, 2K, 4pi, 2pi 2K]}
-    psi(2S): {mass_gev: 3.6861, topologies: [2mu, 2e, 2p, 2mu 2pi, 2e 2pi]}
-    X(3872): {mass_gev: 3.8716, topologies: [2mu 2pi, 2e 2pi]}
-    X(6900): {mass_gev: 6.9, width_gev: 0.15, topologies: [4mu]}
-    Upsilon(1S): {mass_gev: 9.4604, topologies: [2mu, 2e]}
-    Upsilon(2S): {mass_gev: 10.0234, topologies: [2mu, 2e, 2mu 2pi, 2e 2pi]}
-    Upsilon(3S): {mass_gev: 10.3551, topologies: [2mu, 2e, 2mu 2pi, 2e 2pi]}
-    Z: {mass_gev: 91.188, width_gev: 2.5, topologies: [2mu, 2e, 4mu, 4e, 2e 2mu]}
-    H: {mass_gev: 125.2, topologies: [2mu, 4mu, 4e, 2e 2mu]}
+  # Peaks are named after the scan, from the Particle Data Group's tables. Add a state, as in
+  #   Y(5000): {mass_gev: 5.0, width_gev: 0.02, topologies: [2mu 2pi]}
+  known_states: {}
 
   # The largest error of any track in the compressed file.
   compression: {momentum_error: 0.003, angle_error_rad: 0.0005}
 
-  # The toys. A decay goes `to` tracks (e, mu, pi, K, p with + or -) or to other decays.
+  # The toys. A decay goes `to` tracks (e, mu, pi, K, p with + or -), to gamma or to other decays.
   decays:
     jpsi: {mass_gev: 3.0969, to: [mu+, mu-]}
     psi2s: {mass_gev: 3.6861, to: [jpsi, pi+, pi-]}
     X3872: {mass_gev: 3.8716, to: [jpsi, pi+, pi-]}
+    X3872_rho: {mass_gev: 3.8716, to: [jpsi, rho]}    # not in the default toys
+    rho: {mass_gev: 0.7753, width_gev: 0.149, to: [pi+, pi-]}
     X6900_4mu: {mass_gev: 6.9, width_gev: 0.05, to: [jpsi, jpsi]}
     X6900_5track: {mass_gev: 6.9, width_gev: 0.05, to: [mu+, mu-, mu+, pi+, pi-]}
     continuum_2mu: {power_law: {index: 4, range_gev: [2, 10]}, to: [mu+, mu-]}
@@ -219,3 +207,5 @@ search:
     momentum_scale: 1.0
     min_pt_gev: 0.1
     max_abs_eta: 2.5
+    photon_resolution: 0.02         # of the energy, relative
+    min_photon_energy_gev: 0.05

@@ -21,6 +21,7 @@ dependencies:
       - matplotlib==3.11.2
       - numpy==2.4.6
       - pandas==3.1.2
+      - pdg==2026.0
       - py-rattler==0.28.0
       - pyarrow==27.0.0
       - pydantic==2.14.4

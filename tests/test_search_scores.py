@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.search_toys import SEARCH, toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -13,13 +12,14 @@ from offaxis.events.compressed import read_compressed, write_compressed
 from offaxis.events.store import write_events
 from offaxis.events.table import Events
 from offaxis.scores import mixture
-from offaxis.scores.interface import from_state, to_state
+from offaxis.scores.interface import ScoreChoice, from_state, model_class, to_state
+from offaxis.search.folds import fold_of
 from offaxis.search.over_density import OverDensity
 from offaxis.search.per_topology import NEVER_SEEN, PerTopology
 from offaxis.search.samples import sample_tracks
 from offaxis.search.tracks import describe
-from offaxis.search.training import fold_of
 from offaxis.stats.rank_p_values import p_values
+from search_toys import SEARCH, TAGS, toy
 
 
 @given(st.lists(st.integers(0, 9), min_size=1), st.lists(st.integers(0, 9)))
@@ -40,10 +40,10 @@ def test_mixture_follows_the_weights_and_gives_the_log_density():
 @pytest.mark.parametrize("name", ["pca", "mixture"])
 def test_unseen_topology_outranks_all_and_says_why(name):
     rng = np.random.default_rng(1)
-    ordinary = describe(toy("paper_toy", rng, 2000, signals={}), SEARCH.tags)
-    model = PerTopology.fit(ordinary, {name: {}}, 1)
+    ordinary = describe(toy("paper_toy", rng, 2000, signals={}), TAGS)
+    model = PerTopology.fit(ordinary, [ScoreChoice(model_class(name), {})], 1)
     unseen, heavy = (
-        describe(toy("paper_toy", rng, 0, {s: 5}), SEARCH.tags) for s in ("X6900_4mu", "X3872")
+        describe(toy("paper_toy", rng, 0, {s: 5}), TAGS) for s in ("X6900_4mu", "X3872")
     )
     assert model.score(ordinary)[name].max() < model.score(unseen)[name].min() == NEVER_SEEN
     assert all("topology absent" in reason for reason in model.reasons(unseen))
@@ -55,10 +55,8 @@ def test_unseen_topology_outranks_all_and_says_why(name):
 def test_over_density_keeps_its_false_positive_rate(scale, factor, signals):
     rng = np.random.default_rng(1)
     events = toy("realistic_toy", rng, signals=signals, momentum_scale=scale)
-    data = describe(events, SEARCH.tags)
-    reference, held_out = (
-        describe(toy("realistic_toy", rng, signals={}), SEARCH.tags) for _ in "ab"
-    )
+    data = describe(events, TAGS)
+    reference, held_out = (describe(toy("realistic_toy", rng, signals={}), TAGS) for _ in "ab")
     model = OverDensity.fit(data, reference)
     flagged = p_values(model.score(data)[0], np.sort(model.score(held_out)[0])) <= 1e-3
     typical = ~np.isin(events.columns["label"], SEARCH.signals("realistic_toy"))

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from benchmarks.search_toys import SEARCH, toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -15,10 +14,10 @@ from offaxis.events.table import JET, PHOTON, Events
 from offaxis.search.paper import padded_inputs
 from offaxis.search.topology import charged_tracks
 from offaxis.search.tracks import channel_name, describe, event_masses_gev, invariant_mass
-from offaxis.simulate.toys.cocktail import Cocktail
 from offaxis.simulate.toys.decays import draw_masses_gev, phase_space
+from search_toys import SEARCH, TAGS, decays_of, toy
 
-PARTS = SEARCH.toy("realistic_toy", "data")["cocktail"]
+DECAYS = SEARCH.section.decays
 
 
 def decay_at(masses, mass, size, pz=0.0):
@@ -51,9 +50,9 @@ def test_massless_energies_follow_the_known_beta_distribution(bodies):
 
 def test_mass_distributions():
     rng = np.random.default_rng(1)
-    continuum = draw_masses_gev("continuum_2mu", PARTS["decays"], 5000, rng)
+    continuum = draw_masses_gev("continuum_2mu", DECAYS, 5000, rng)
     assert stats.kstest(continuum, stats.truncpareto(3, 5, scale=2).cdf).pvalue > 1e-3
-    resonance = draw_masses_gev("X6900_4mu", PARTS["decays"], 20000, rng)
+    resonance = draw_masses_gev("X6900_4mu", DECAYS, 20000, rng)
     within_half_width = np.mean(np.abs(resonance - 6.9) < 0.025)
     assert within_half_width == pytest.approx(np.arctan(1) / np.arctan(20), abs=0.01)
 
@@ -73,7 +72,7 @@ def test_toy_has_its_counts_acceptance_and_resolution():
 def test_forbidden_decay_is_refused():
     decays = {"light": {"mass_gev": 0.1, "to": ["mu+", "mu-", "pi+"]}}
     with pytest.raises(InputError, match="heavier than its products"):
-        Cocktail(**PARTS | {"decays": decays}).accepted("light", 10, np.random.default_rng(1))
+        decays_of({"light": 10}, decays)
 
 
 @given(st.lists(st.integers(2, 13), min_size=1, max_size=8), st.integers(0, 99))
@@ -84,14 +83,14 @@ def test_features_ignore_the_order_of_tracks_and_the_azimuth(counts, seed):
     other = Events(
         tracks.counts, tracks.pdg_id[order], tracks.charge[order], turned, tracks.mass_gev[order]
     )
-    first, second = describe(tracks, SEARCH.tags), describe(other, SEARCH.tags)
+    first, second = describe(tracks, TAGS), describe(other, TAGS)
     np.testing.assert_allclose(first.features, second.features, rtol=1e-4, atol=1e-4)
     np.testing.assert_array_equal(first.channel, second.channel)
 
 
 def test_tags_and_padding_match_a_loop_over_events():
     tracks = random_tracks([4] * 300, 1)
-    described, padded, tagged = describe(tracks, SEARCH.tags), padded_inputs(tracks), 0
+    described, padded, tagged = describe(tracks, TAGS), padded_inputs(tracks), 0
     for i, (p, ids) in enumerate(
         zip(tracks.four_momenta_gev.reshape(-1, 4, 4), tracks.pdg_id.reshape(-1, 4), strict=True)
     ):
@@ -104,9 +103,7 @@ def test_tags_and_padding_match_a_loop_over_events():
             for a, b in combinations(range(4), 2)
             if ids[a] * ids[b] == -169
         ]
-        misses = [
-            (abs(m / state - 1), m) for m in pairs for state in SEARCH.tags["states"].values()
-        ]
+        misses = [(abs(m / state - 1), m) for m in pairs for state in TAGS.states.values()]
         miss, pair = min(misses, default=(1, 0))
         assert (described.tag[i] > 0) == (miss < 0.03)
         if miss < 0.03:
@@ -120,5 +117,5 @@ def test_neutral_objects_are_no_tracks_and_unknown_charges_are_kept():
     events = replace(
         random_tracks([4, 2, 2], 1), pdg_id=kinds, charge=np.array([-1, 0, 1, 1, 0, 0, 1, 1])
     )
-    channels = describe(charged_tracks(events), SEARCH.tags).channel
-    assert [channel_name(c, SEARCH.tags) for c in channels] == ["2mu Q=0", "2mu", "2trk Q=2"]
+    channels = describe(charged_tracks(events), TAGS).channel
+    assert [channel_name(c, TAGS) for c in channels] == ["2mu Q=0", "2mu", "2trk Q=2"]

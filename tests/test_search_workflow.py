@@ -7,10 +7,9 @@ import pytest
 from offaxis.errors import InputError
 from offaxis.events.compressed import read_compressed
 from offaxis.events.store import read_events
-from offaxis.pipeline.configuration import load_config
-from offaxis.pipeline.search import Search
 from offaxis.search.tracks import event_masses_gev
-from support import ROOT, run_workflow
+from search_toys import search_with
+from support import run_workflow
 
 pytestmark = pytest.mark.xdist_group("search")
 NO_TOYS = {"paper_toy": None, "realistic_toy": None}
@@ -126,7 +125,8 @@ def test_training_on_the_data_flags_the_nominal_share(cms):
 
 
 def test_small_sample_says_so(cms):
-    assert "tiny: too few events to search" in cms[1]
+    assert "Too few events to search" in cms[1]
+    assert "Warning: too few events to flag" in cms[1]
     assert not table(cms[0], "tiny", "status")["done"].any()
     assert table(cms[0], "tiny", "bumps").empty
 
@@ -136,9 +136,9 @@ def test_small_sample_says_so(cms):
     [
         ({"datasets": {"../up": {"data": "x"}}}, "folder's name"),
         ({"datasets": {"a": {"date": "x"}}}, "Did you mean 'data'"),
-        ({"datasets": {"a": {"particle": "muon"}}}, "give `data`"),
-        ({"datasets": {"a": {"data": "x", "reference": "x"}}}, "reference is the data"),
-        ({"datasets": {"paper_toy": {"events": 10**9}}}, "maximum"),
+        ({"datasets": {"a": {"particle": "muon"}}}, "a.data: it has no default"),
+        ({"datasets": {"a": {"data": __file__, "reference": __file__}}}, "reference is the data"),
+        ({"datasets": {"paper_toy": {"events": 10**9}}}, "less than or equal to 20000000"),
         ({"datasets": {"paper_toy": {"signals": {"X3827": 0.1}}}}, "'X3827' is not defined"),
         ({"datasets": {"paper_toy": {"signals": {"jpsi": 0.1}}}}, "both typical and a signal"),
         ({"decays": {"jpsi": {"to": ["psi2s", "mu+"]}}}, "decays to itself"),
@@ -149,4 +149,4 @@ def test_small_sample_says_so(cms):
 )
 def test_bad_config_is_explained(changes, message):
     with pytest.raises(InputError, match=message):
-        Search(load_config(ROOT, {"search": changes}).search, 1, lambda path, **_: path)
+        search_with(changes)

@@ -9,7 +9,7 @@ from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.conversions import Conversions
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
 from offaxis.pipeline.resources import memory, minutes, size_mb
-from offaxis.pipeline.search import Search
+from offaxis.pipeline.search import load_search
 from offaxis.pipeline.studies import Studies
 from offaxis.pipeline.tracking import Stage, share_library, wind_clock
 
@@ -20,7 +20,7 @@ with exit_on_input_error():
     CONVERSIONS = Conversions()
     MADGRAPH = MadGraphRuns(ROOT)
     STUDIES = Studies(CONFIG.plans, CONVERSIONS, MADGRAPH.samples)
-    SEARCH = Search(CONFIG.search, CONFIG.seed, CONVERSIONS.dataset)
+    SEARCH = load_search(CONFIG.search, CONFIG.seed, CONVERSIONS)
 
 share_library()
 if workflow.is_main_process:

@@ -3,7 +3,8 @@ from offaxis.pipeline.terminal import keep_brief
 from offaxis.pipeline.tracking import OUTDATED, set_aside_outdated
 from offaxis.present.findings import headlines
 
-ALL_RESULTS = [*(x for study in STUDIES.plans for x in STUDIES.results(study)), *SEARCH_RESULTS]
+LIMIT_RESULTS = [path for study in STUDIES.plans for path in STUDIES.results(study)]
+ALL_RESULTS = [*OWN_SEARCH_RESULTS, *LIMIT_RESULTS, *TOY_RESULTS]
 
 
 # The overview page of `snakemake --report`.

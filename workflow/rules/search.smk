@@ -1,4 +1,4 @@
-# The search for exotic hadrons: toys or the user's files -> per-event flags, and a bump scan.
+# The search for exotic hadrons: toys or the user's files -> spectra -> states.
 include: "search_common.smk"
 
 
@@ -27,27 +27,31 @@ rule search_toy:
         "../scripts/search_toy.py"
 
 
-SEARCH_SCAN = Stage("search_scan.py", lambda w: SEARCH.scan(w.dataset))
+SEARCH_SCAN = Stage("search_scan.py", lambda w: SEARCH.scanning(w.dataset))
 
 
 rule search_scan:
-    """Scan every uncut spectrum for bumps. No score and no reference sample enters."""
+    """Fit the spectrum of every system of particles, and name or explain each peak."""
     input:
         data=search_data,
         clock=SEARCH_SCAN.clock,
     output:
-        **search_tables("bumps", "channels", "upper_limits", "bump_events"),
+        **search_tables("bumps", "channels", "upper_limits", "bump_events", "cutflow"),
         findings=f"{SEARCH_FOLDER}/summary.json",
         spectra=f"{SEARCH_FOLDER}/work/spectra.csv",
         fits=f"{SEARCH_FOLDER}/work/fits.csv",
+        dalitz=f"{SEARCH_FOLDER}/work/dalitz.csv",
         status=f"{SEARCH_FOLDER}/work/scan_status.csv",
     log:
         "results/logs/search/{dataset}/scan.log",
+    wildcard_constraints:
+        dataset=any_of([*FILES, *TOYS]),
+    priority: 10
     conda:
         ANALYSIS_ENV
     resources:
-        mem_mb=memory(250, 4, most=450),
-        runtime=minutes(10, 0.02),
+        mem_mb=memory(300, 8, most=1000),
+        runtime=minutes(15, 0.05),
     params:
         settings=SEARCH_SCAN.settings,
         stamp=SEARCH_SCAN.stamp,
@@ -55,109 +59,82 @@ rule search_scan:
         "../scripts/search_scan.py"
 
 
-SEARCH_TRAIN = Stage("search_train.py", lambda w: SEARCH.training(w.dataset))
+SEARCH_STATE_FIGURES = Stage("search_state_figures.py")
 
 
-rule search_train:
-    """Train the paper's autoencoder and our scores, and calibrate them on held-out events."""
+rule search_state_figures:
     input:
-        data=search_data,
-        reference=lambda wildcards: SEARCH.tables[wildcards.dataset].get("reference", []),
-        clock=SEARCH_TRAIN.clock,
+        bumps=rules.search_scan.output.bumps,
+        spectra=rules.search_scan.output.spectra,
+        fits=rules.search_scan.output.fits,
+        upper_limits=rules.search_scan.output.upper_limits,
+        dalitz=rules.search_scan.output.dalitz,
+        clock=SEARCH_STATE_FIGURES.clock,
     output:
-        model=f"{SEARCH_FOLDER}/model.npz",
+        **search_figures(*STATE_FIGURES, "dalitz"),
     log:
-        "results/logs/search/{dataset}/train.log",
-    conda:
-        ANALYSIS_ENV
-    resources:
-        mem_mb=memory(620, 9, most=1100),
-        runtime=minutes(10, 0.02),
-    params:
-        settings=SEARCH_TRAIN.settings,
-        stamp=SEARCH_TRAIN.stamp,
-    script:
-        "../scripts/search_train.py"
-
-
-SEARCH_FLAG = Stage("search_flag.py", lambda w: SEARCH.flagging(w.dataset))
-
-
-rule search_flag:
-    """Give every event a p-value from each method, and list those that are flagged."""
-    input:
-        data=search_data,
-        model=rules.search_train.output.model,
-        scan_status=rules.search_scan.output.status,
-        clock=SEARCH_FLAG.clock,
-    output:
-        **search_tables("flagged", "status"),
-        tallies=f"{SEARCH_FOLDER}/work/tallies.npz",
-    log:
-        "results/logs/search/{dataset}/flag.log",
-    conda:
-        ANALYSIS_ENV
-    resources:
-        mem_mb=memory(200, 4.2, most=510),
-        runtime=minutes(1, 0.05),
-    params:
-        settings=SEARCH_FLAG.settings,
-        stamp=SEARCH_FLAG.stamp,
-    script:
-        "../scripts/search_flag.py"
-
-
-SEARCH_PERFORMANCE = Stage("search_performance.py", lambda w: SEARCH.flagging(w.dataset))
-
-
-rule search_performance:
-    """Judge each method by a toy's labels."""
-    input:
-        tallies=rules.search_flag.output.tallies,
-        clock=SEARCH_PERFORMANCE.clock,
-    output:
-        **search_tables("performance", "contamination"),
-        **search_figures("roc"),
-    log:
-        "results/logs/search/{dataset}/performance.log",
+        "results/logs/search/{dataset}/state_figures.log",
+    wildcard_constraints:
+        dataset=any_of([*FILES, *TOYS]),
+    priority: 5
     localrule: True
     conda:
         ANALYSIS_ENV
     params:
-        settings=SEARCH_PERFORMANCE.settings,
-        stamp=SEARCH_PERFORMANCE.stamp,
+        stamp=SEARCH_STATE_FIGURES.stamp,
     script:
-        "../scripts/search_performance.py"
+        "../scripts/search_state_figures.py"
 
 
-SEARCH_COMPRESS = Stage("search_compress.py", lambda w: SEARCH.config["compression"])
+SEARCH_HISTOGRAM = Stage("search_histogram.py", lambda w: SEARCH.histogram(w.dataset))
 
 
-rule search_compress:
-    """Write the latent code and the bounded format, read them back, and measure both."""
+rule search_histogram:
+    """Fit a user's histogram."""
     input:
-        data=search_data,
-        model=rules.search_train.output.model,
-        clock=SEARCH_COMPRESS.clock,
+        clock=SEARCH_HISTOGRAM.clock,
     output:
-        **search_tables("compression"),
-        tracks=f"{SEARCH_FOLDER}/compressed/tracks.parquet",
-        latent=f"{SEARCH_FOLDER}/compressed/latent.parquet",
+        **search_tables("bumps", "channels", "upper_limits", "status"),
+        findings=f"{SEARCH_FOLDER}/summary.json",
+        spectra=f"{SEARCH_FOLDER}/work/spectra.csv",
+        fits=f"{SEARCH_FOLDER}/work/fits.csv",
     log:
-        "results/logs/search/{dataset}/compress.log",
+        "results/logs/search/{dataset}/histogram.log",
+    wildcard_constraints:
+        dataset=any_of(HISTOGRAMS),
+    localrule: True
     conda:
         ANALYSIS_ENV
-    resources:
-        mem_mb=memory(220, 3.3, most=460),
-        runtime=minutes(1, 0.022),
     params:
-        settings=SEARCH_COMPRESS.settings,
-        stamp=SEARCH_COMPRESS.stamp,
+        settings=SEARCH_HISTOGRAM.settings,
+        stamp=SEARCH_HISTOGRAM.stamp,
     script:
-        "../scripts/search_compress.py"
+        "../scripts/search_histogram.py"
 
 
-SEARCH_INJECTION = Stage("search_injection.py", lambda w: SEARCH.injection(w.dataset))
+rule search_histogram_figures:
+    input:
+        bumps=rules.search_histogram.output.bumps,
+        spectra=rules.search_histogram.output.spectra,
+        fits=rules.search_histogram.output.fits,
+        upper_limits=rules.search_histogram.output.upper_limits,
+        clock=SEARCH_STATE_FIGURES.clock,
+    output:
+        **search_figures(*STATE_FIGURES),
+    log:
+        "results/logs/search/{dataset}/state_figures.log",
+    wildcard_constraints:
+        dataset=any_of(HISTOGRAMS),
+    localrule: True
+    conda:
+        ANALYSIS_ENV
+    params:
+        stamp=SEARCH_STATE_FIGURES.stamp,
+    script:
+        "../scripts/search_state_figures.py"
+
+
+SEARCH_INJECTION = Stage("search_injection.py", lambda w: SEARCH.injecting(w.dataset))
 
 
 rule search_injection:
@@ -198,28 +175,3 @@ rule search_injection_figure:
         stamp=SEARCH_INJECTION_FIGURE.stamp,
     script:
         "../scripts/search_injection_figure.py"
-
-
-SEARCH_FIGURES = Stage("search_figures.py", lambda w: SEARCH.flagging(w.dataset))
-
-
-rule search_figures:
-    input:
-        bumps=rules.search_scan.output.bumps,
-        spectra=rules.search_scan.output.spectra,
-        fits=rules.search_scan.output.fits,
-        upper_limits=rules.search_scan.output.upper_limits,
-        tallies=rules.search_flag.output.tallies,
-        clock=SEARCH_FIGURES.clock,
-    output:
-        **search_figures(*FIGURES),
-    log:
-        "results/logs/search/{dataset}/figures.log",
-    localrule: True
-    conda:
-        ANALYSIS_ENV
-    params:
-        settings=SEARCH_FIGURES.settings,
-        stamp=SEARCH_FIGURES.stamp,
-    script:
-        "../scripts/search_figures.py"

@@ -1,31 +1,29 @@
-from dataclasses import replace
-
-import pandas as pd
-
 from offaxis.pipeline.job import job
-from offaxis.present.findings import save_findings
+from offaxis.present.findings import as_text, save_findings
 from offaxis.present.search_findings import search_finding
-from offaxis.search.hunt import Hunt, events_in_bumps
-from offaxis.search.samples import iterate_described, iterate_weighted, reading_notes
-from offaxis.search.spectra import fill_spectra
-from offaxis.search.spectrum_tables import fit_table, spectrum_table
+from offaxis.search.dalitz import dalitz_table
+from offaxis.search.samples import reading_notes, selected_reader
+from offaxis.search.scan import scan_events
+from offaxis.search.scan_files import common_tables
+from offaxis.search.scan_tables import cut_flow_table, events_in_bumps, status
+from offaxis.search.selection import CutFlow
+from offaxis.search.settings import Scanning
 from offaxis.tables import write_csv
 
-with job() as task:
-    data, tags = task.input["data"], task.settings["tags"]
-    hunt = Hunt.run(fill_spectra(iterate_weighted(data, tags), tags))
-    bumps = hunt.bump_table(task.settings["known_states"])
-    status = [("bump scan", bool(hunt.fits), hunt.status())]
-    tables = {
-        "bumps": bumps,
-        "channels": hunt.channel_table(),
-        "upper_limits": hunt.limit_table(),
-        "bump_events": events_in_bumps(bumps, iterate_described(data, tags), tags),
-        "spectra": spectrum_table(hunt),
-        "fits": fit_table(hunt),
-        "status": pd.DataFrame(status, columns=["step", "done", "message"]),
-    }
-    for name, table in tables.items():
-        write_csv(task.output[name], table)
-    finding = search_finding(task.output["findings"].parent.name, bumps, tables["channels"])
-    save_findings(task.output["findings"], [replace(finding, warnings=reading_notes(data))])
+with job(Scanning) as task:
+    data, settings, flow = task.input["data"], task.settings, CutFlow()
+    read = selected_reader(data, settings.cuts, flow)
+    scan = scan_events(read, settings.tags, settings.names)
+    name, message = task.output["findings"].parent.name, status(scan.hunt, scan.events)
+    notes = [*reading_notes(data), *flow.notes()]
+    finding = search_finding(name, scan.hunt, message, notes, leads=settings.is_users)
+    if settings.is_users:  # the rest of the run takes much longer
+        print(as_text(finding), end="\n\n", flush=True)
+    save_findings(task.output["findings"], [finding])
+
+    tables = common_tables(scan.hunt, message, settings.resolution)
+    tables["cutflow"] = cut_flow_table(flow)
+    tables["bump_events"] = events_in_bumps(scan, read())
+    tables["dalitz"] = dalitz_table(scan.neighbourhoods)
+    for key, table in tables.items():
+        write_csv(task.output[key], table)

@@ -22,6 +22,7 @@ class Finding:
     rows: Sequence[Sequence[str]] = ()
     brief_columns: Sequence[int] = ()  # those that fit a terminal
     warnings: Sequence[str] = ()
+    figures: Sequence[str] = ()  # with which the report opens, after this finding's table
 
 
 def save_findings(path: Path, findings: Iterable[Finding]) -> None:

@@ -53,8 +53,11 @@ def render(
     """`results` are paths like results/STUDY/[NAME/][figures/]FILE."""
     figures = [path for path in results if path.suffix == ".png"]
     tables = [p for p in results if p.suffix == ".csv" and p.with_suffix(".png") not in figures]
-    items = [_item(path, captions) for path in dict.fromkeys([*figures, *tables])]
-    sections: dict[str, list[Item]] = {_section(path): [] for path in [*figures, *tables]}
+    # A search keeps the order of its results: the states first, and the paper's network last.
+    paths = [path for path in dict.fromkeys(results) if path in figures or path in tables]
+    sections: dict[str, list[Item]] = {_section(path): [] for path in paths}
+    paths.sort(key=lambda path: path.parts[1] != "search" and path.suffix == ".csv")
+    items = [_item(path, captions) for path in paths]
     for item in items:
         sections[_section(item.path)].append(item)
     environment = jinja2.Environment(
@@ -64,6 +67,7 @@ def render(
     return environment.from_string(template.read_text(encoding="utf-8")).render(
         findings=find_all(results),
         leading=[item for item in items if item.path.name in LEADING],
+        by_path={str(item.path): item for item in items},
         sections=sections,
         other_files=[path for path in results if path not in shown],
         seed=config["seed"],

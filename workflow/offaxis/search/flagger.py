@@ -1,17 +1,20 @@
 """Every per-event method, trained on one half of a sample and calibrated on the other."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.config.search import Tags
 from offaxis.events.table import Events
+from offaxis.scores.interface import ScoreChoice
 from offaxis.search.over_density import OverDensity
 from offaxis.search.paper import INPUTS, PaperAutoencoder, padded_inputs
 from offaxis.search.per_topology import MIN_EVENTS, PerTopology
+from offaxis.search.settings import PaperTraining
 from offaxis.search.tracks import MASSES, Described, describe
 from offaxis.stats.rank_p_values import p_values
 
@@ -27,7 +30,7 @@ class Batch:
     padded: Array
 
     @classmethod
-    def of(cls, tracks: Events, tags: Mapping[str, Any]) -> "Batch":
+    def of(cls, tracks: Events, tags: Tags) -> "Batch":
         return cls(describe(tracks, tags), padded_inputs(tracks))
 
     def __len__(self) -> int:
@@ -53,8 +56,8 @@ class Flagger:
     def fit(
         cls,
         ordinary: Batch,
-        scores: Mapping[str, Mapping[str, Any]],
-        paper: Mapping[str, int] | None,
+        scores: Sequence[ScoreChoice],
+        paper: PaperTraining | None,
         seed: int,
         data: Described | None = None,
     ) -> Self:
@@ -63,7 +66,7 @@ class Flagger:
         calibration, training = (ordinary[rows] for rows in halves)
         flagger = cls(
             PerTopology.fit(training.described, scores, seed),
-            PaperAutoencoder.fit(training.padded, seed, **paper) if paper else None,
+            PaperAutoencoder.fit(training.padded, seed, paper) if paper else None,
             OverDensity.fit(data, training.described) if data else None,
             {},
         )
@@ -99,18 +102,6 @@ class Flagger:
             worst = np.abs(pulls(batch.padded)).argmax(axis=1)
             return [f"the largest term of the mean square is {INPUTS[index]}" for index in worst]
         return self.per_topology.reasons(batch.described)
-
-    def to_state(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(
-            PerTopology(**state["per_topology"]),
-            state["paper"] and PaperAutoencoder(**state["paper"]),
-            state["over_density"] and OverDensity(**state["over_density"]),
-            state["held_out"],
-        )
 
     def _raw_scores(self, batch: Batch) -> dict[str, Array]:
         scores = {}

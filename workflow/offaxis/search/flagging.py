@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,9 @@ import pandas as pd
 from offaxis.arrays import Array
 from offaxis.events.table import Events
 from offaxis.search.flagger import PAPER, Batch, Flagger
+from offaxis.search.folds import fold_of
+from offaxis.search.settings import Flagging
 from offaxis.search.tracks import channel_name, groups
-from offaxis.search.training import fold_of
 
 PAPER_CALIBRATED = f"{PAPER}_calibrated"
 MAX_LISTED = 100_000  # flagged events of one method: the highest scores
@@ -27,9 +27,14 @@ EDGES = {
 
 @dataclass
 class Tally:
-    """Histograms by (quantity, method, label). Values out of range count in the end bins."""
+    """Values out of range count in the end bins."""
 
-    histograms: dict[tuple[str, str, str], Array] = field(default_factory=dict)
+    keys: list[tuple[str, str, str]] = field(default_factory=list)  # quantity, method, label
+    counts: list[Array] = field(default_factory=list)
+
+    @property
+    def histograms(self) -> dict[tuple[str, str, str], Array]:
+        return dict(zip(self.keys, self.counts, strict=True))
 
     def add(self, quantity: str, method: str, values: Array, labels: Mapping[str, Array]) -> None:
         edges = EDGES[quantity]
@@ -39,15 +44,11 @@ class Tally:
         bins = np.minimum(place.astype(np.int64), len(edges) - 2)
         for label, rows in labels.items():
             counts = np.bincount(bins[rows], minlength=len(edges) - 1)
-            key = quantity, method, label
-            self.histograms[key] = self.histograms.get(key, 0) + counts
-
-    def to_state(self) -> list[Any]:
-        return list(self.histograms.items())
-
-    @classmethod
-    def from_state(cls, state: list[Any]) -> "Tally":
-        return cls({tuple(key): counts for key, counts in state})
+            if (key := (quantity, method, label)) in self.keys:
+                self.counts[self.keys.index(key)] += counts
+            else:
+                self.keys.append(key)
+                self.counts.append(counts)
 
     def table(self) -> pd.DataFrame:
         rows = [
@@ -58,27 +59,43 @@ class Tally:
         return pd.DataFrame(rows, columns=["quantity", "method", "label", "low", "high", "events"])
 
 
+@dataclass(frozen=True)
+class Tallies:
+    """All that the figures and tables of the flags need."""
+
+    clean: Tally
+    contaminated: Tally
+    history: dict[str, list[float]]  # of the paper's network
+    latent: int
+
+    @classmethod
+    def of(cls, clean: Tally, contaminated: Tally, flaggers: Sequence[Flagger]) -> "Tallies":
+        if flaggers and (paper := flaggers[0].paper):
+            return cls(clean, contaminated, paper.history, len(paper.parameters[1]))
+        return cls(clean, contaminated, {}, 0)
+
+
 def flag_events(
     batches: Iterable[Events],
     flaggers: Sequence[Flagger],
-    settings: Mapping[str, Any],
+    settings: Flagging,
     listing: bool = True,
 ) -> tuple[pd.DataFrame, Tally]:
     """The flagged events, and histograms of all. Labels go into the histograms alone."""
     tally = Tally()
     listed: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for tracks in batches:
-        whole = Batch.of(tracks, settings["tags"])
+        whole = Batch.of(tracks, settings.tags)
         masses = whole.described.column("mass_gev")
         tally.add("mass_gev", "all", masses, _label_rows(tracks, np.arange(len(tracks))))
         folds = groups(fold_of(tracks.columns["row"], len(flaggers))) if flaggers else ()
         for fold, rows in folds:
             batch, flagger, labels = whole[rows], flaggers[fold], _label_rows(tracks, rows)
             scores, p = flagger.evaluate(batch)
-            cuts = [(name, name, p[name] <= settings["false_positive_rate"]) for name in p]
+            cuts = [(name, name, p[name] <= settings.false_positive_rate) for name in p]
             if PAPER in p:
                 tally.add("mse", PAPER, scores[PAPER], labels)
-                as_published = PAPER, PAPER, scores[PAPER] > settings["mse_threshold"]
+                as_published = PAPER, PAPER, scores[PAPER] > settings.mse_threshold
                 cuts[:1] = [as_published, (PAPER_CALIBRATED, *cuts[0][1:])]
             for method, source, flagged in cuts:
                 tally.add("p_value", method, p[source], labels)
@@ -88,7 +105,7 @@ def flag_events(
                     chosen = batch[flagged]
                     values = (
                         tracks.columns["event"][rows[flagged]],
-                        [channel_name(c, settings["tags"]) for c in chosen.described.channel],
+                        [channel_name(c, settings.tags) for c in chosen.described.channel],
                         method,
                         scores[source][flagged],
                         p[source][flagged],

@@ -1,41 +1,127 @@
-"""Names for the peaks that the fit has found. They change no significance."""
+"""Names for the peaks that the fit has found. They change no significance.
 
-from collections.abc import Mapping
-from typing import Any
+A name needs the state's mass, width and charge, and a listed decay to the particles that were seen.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from offaxis.search import topology as topo
-from offaxis.search.spectra import Axis
+from offaxis.search.axes import Axis
+from offaxis.search.pdg_decays import branching_fraction
+from offaxis.search.pdg_particles import State, pdg_states, spelling, spellings
+from offaxis.search.settings import Names
 from offaxis.stats.spectra.measurement import Peak
 
-MASS_SCALE_TOLERANCE = 0.01  # of the energy above threshold
+MASS_SCALE_TOLERANCE = 0.005  # of the energy above threshold
 WIDEST_RESOLUTION = 0.12  # FWHM over the energy above threshold
+WIDTH_TOLERANCE = 1.6  # the factor by which a fitted width may miss a natural one
+BROAD_WIDTH_TOLERANCE = 1.4
+PROMINENT = 0.01  # a branching fraction
+# A hump of the continuum has a mass and a width too, so only a two-body state's chief decay counts.
+BROAD_FRACTION, BROADEST_GEV = 0.2, 0.2
+RARER_RIVAL = 0.02  # a state with less of the likeliest one's branching fraction is not named
+LEPTONIC_BONUS = 16  # 1 / B(J/psi -> mu mu): analyses select such pairs, so they are not rare
+# What a spectrum of an unknown final state may be named after, beside the user's own states.
+USUAL_SUSPECTS = (
+    *("eta", "rho", "omega", "phi", "K0S", "f2(1270)", "J/psi", "psi(2S)", "X(3872)", "X(6900)"),
+    *("Upsilon(1S)", "Upsilon(2S)", "Upsilon(3S)", "Z", "H"),
+)
 
 
-def name_state(axis: Axis, peak: Peak, states: Mapping[str, Any]) -> str:
-    """The known neutral states of this topology with the peak's mass and width, nearest first."""
-    if axis.topology is not None and topo.net_charge(axis.topology):
-        return ""
-    energy_gev = peak.mass_gev - axis.threshold_gev
-    reach_gev = max(peak.sigma_gev, 2 * peak.mass_error_gev, MASS_SCALE_TOLERANCE * energy_gev)
-    distances = {}
-    for name, state in states.items():
-        decays_so = axis.topology is None or topo.content(axis.topology) in state["topologies"]
-        natural_gev, distance_gev = (
-            state.get("width_gev", 0),
-            abs(state["mass_gev"] - peak.mass_gev),
-        )
-        has_mass = distance_gev < reach_gev + natural_gev / 2
-        if decays_so and has_mass and _has_width(peak, natural_gev, energy_gev):
-            distances[name] = distance_gev
-    return " + ".join(sorted(distances, key=distances.__getitem__))
+@dataclass(frozen=True)
+class Catalogue:
+    names: Names
+
+    @cached_property
+    def states(self) -> list[State]:
+        """The PDG's and the user's, less those that are hidden."""
+        own, states = {spelling(name): name for name in self.names.known_states}, []
+        for state in pdg_states():
+            name = next((own[x] for x in spellings(state) if x in own), None)
+            states.append(self._changed(state, name) if name else state)
+        listed = {x for state in states for x in spellings(state)}
+        states += [self._changed(State(own[x], 0.0), own[x]) for x in own if x not in listed]
+        hidden = set(map(spelling, self.names.hidden))
+        return [state for state in states if not hidden & spellings(state)]
+
+    def _changed(self, state: State, name: str) -> State:
+        own = self.names.known_states[name]
+        state = replace(state, name=name)
+        if own.mass_gev:
+            state = replace(state, mass_gev=own.mass_gev, mass_error_gev=0.0)
+        if own.width_gev is not None:
+            state = replace(state, least_width_gev=own.width_gev, greatest_width_gev=own.width_gev)
+        return state
+
+    def fraction(self, state: State, system: int) -> float:
+        """How often the state decays so, of the decays that an analysis would select."""
+        own, charge = self.names.known_states.get(state.name), topo.net_charge(system)
+        for listed in map(topo.of_name, own.topologies or () if own else ()):
+            own_charge = topo.net_charge(listed) or state.charge or 0
+            if topo.counts(listed) == topo.counts(system) and charge in (None, own_charge):
+                return 1.0
+        if not state.family or (None not in (charge, state.charge) and charge != state.charge):
+            return 0.0
+        counts = topo.counts(system)
+        has_tag = max(counts[: topo.LEPTON_KINDS]) >= 2 and sum(counts) > 2
+        return branching_fraction(state.family, system) * (LEPTONIC_BONUS if has_tag else 1)
+
+    def identify(self, axis: Axis, peak: Peak) -> tuple[State, ...]:
+        """The states that the peak can be, nearest first. Several may be unresolved in it."""
+        fractions = {
+            state: self._fraction_in(axis, state, peak)
+            for state in self.states
+            if _has_mass(state, axis, peak) and has_width(state, axis.threshold_gev, peak)
+        }
+        least = RARER_RIVAL * max(fractions.values(), default=0)
+        named = [state for state, fraction in fractions.items() if fraction > least]
+        return tuple(sorted(named, key=lambda state: abs(state.mass_gev - peak.mass_gev)))
+
+    def _fraction_in(self, axis: Axis, state: State, peak: Peak) -> float:
+        is_own = state.name in self.names.known_states
+        if axis.system is None:
+            return float(is_own or state.name in USUAL_SUSPECTS)
+        fraction = self.fraction(state, axis.system)
+        if is_own and axis.is_assumed and axis.scope:
+            fraction = max(fraction, self.fraction(state, axis.scope))
+        if axis.is_assumed and not axis.tag and fraction < PROMINENT / 2:
+            return 0.0  # among so many hypotheses, a rare decay would match by chance
+        is_dilepton = max(axis.counts[: topo.LEPTON_KINDS]) == sum(axis.counts) == 2
+        if peak.kind == "broad" and not (is_own or is_dilepton):
+            is_chief = fraction >= BROAD_FRACTION and axis.bodies == 2
+            return fraction * (is_chief and state.least_width_gev < BROADEST_GEV)
+        return fraction
+
+    def prominent(
+        self, system: int, low_gev: float, high_gev: float, widest_gev: float
+    ) -> Iterator[State]:
+        """The narrow states in a range of mass that often decay so."""
+        for state in self.states:
+            is_near = low_gev < state.mass_gev < high_gev and state.greatest_width_gev < widest_gev
+            if is_near and self.fraction(state, system) >= PROMINENT:
+                yield state
 
 
-def _has_width(peak: Peak, natural_gev: float, energy_gev: float) -> bool:
+def _has_mass(state: State, axis: Axis, peak: Peak) -> bool:
+    reach_gev = max(peak.sigma_gev, MASS_SCALE_TOLERANCE * (peak.mass_gev - axis.threshold_gev))
+    if axis.system is None:  # with no final state to go by, only the mass can rule a name out
+        reach_gev = max(peak.sigma_gev, MASS_SCALE_TOLERANCE * peak.mass_gev) / 2
+    reach_gev = max(reach_gev, 2.5 * peak.mass_error_gev) + state.mass_error_gev
+    is_allowed = state.mass_gev + state.greatest_width_gev > axis.threshold_gev
+    return is_allowed and abs(state.mass_gev - peak.mass_gev) < reach_gev
+
+
+def has_width(state: State, threshold_gev: float, peak: Peak) -> bool:
     """Resolution can only widen a state, and cannot make a broad structure of a narrow one."""
-    if peak.width_gev + 3 * peak.width_error_gev < natural_gev / 2:
-        return False
+    least_gev, greatest_gev = (peak.width_gev + z * peak.width_error_gev for z in (-2, 2))
     if peak.kind == "broad":
-        return peak.width_gev < 2 * natural_gev
-    return (
-        peak.width_gev - 2 * peak.width_error_gev < 2 * natural_gev + WIDEST_RESOLUTION * energy_gev
-    )
+        tolerance, resolution_gev = BROAD_WIDTH_TOLERANCE, 0.0
+    else:
+        tolerance = WIDTH_TOLERANCE
+        resolution_gev = WIDEST_RESOLUTION * (peak.mass_gev - threshold_gev)
+    greatest_gev = min(greatest_gev, 2 * peak.width_gev)  # a vague width is no match for any
+    least_gev = max(least_gev, peak.width_gev / 2)
+    is_wide_enough = greatest_gev >= state.least_width_gev / tolerance
+    return is_wide_enough and least_gev < tolerance * state.greatest_width_gev + resolution_gev

@@ -9,6 +9,7 @@ from offaxis.arrays import Array
 from offaxis.events.table import Events
 from offaxis.scores import network
 from offaxis.scores.scaling import mean_and_std
+from offaxis.search.settings import PaperTraining
 from offaxis.search.tracks import event_masses_gev
 
 TRACKS = 5
@@ -45,7 +46,7 @@ class PaperAutoencoder:
     history: dict[str, list[float]]  # `loss` and `val_loss` of each epoch
 
     @classmethod
-    def fit(cls, inputs: Array, seed: int, latent: int, patience: int, max_epochs: int) -> Self:
+    def fit(cls, inputs: Array, seed: int, settings: PaperTraining) -> Self:
         """`inputs` are typical events in random order. The scaler sees nothing else."""
         inputs = inputs[:MAX_TRAINING_EVENTS]
         mean, std = (x.astype(np.float32) for x in mean_and_std(inputs, np.ones(len(inputs))))
@@ -56,16 +57,16 @@ class PaperAutoencoder:
         held = round(VALIDATION_SHARE * len(inputs) / (batch * steps)) * batch * steps
         validation, training = standard[:held], standard[held:]
         training = training[: len(training) // (batch * steps) * batch * steps]
-        keras, model = network.import_keras(), build_network(latent, seed)
+        keras, model = network.import_keras(), build_network(settings.latent, seed)
         model.compile(keras.optimizers.Adam(LEARNING_RATE), "mse", steps_per_execution=steps)
         stop = keras.callbacks.EarlyStopping(
-            patience=patience, min_delta=MIN_IMPROVEMENT, restore_best_weights=True
+            patience=settings.patience, min_delta=MIN_IMPROVEMENT, restore_best_weights=True
         )
         run = model.fit(
             training,
             training,
             batch,
-            max_epochs,
+            settings.max_epochs,
             validation_data=(validation, validation),
             callbacks=[stop],
             verbose=0,

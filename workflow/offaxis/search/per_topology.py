@@ -1,13 +1,13 @@
 """Any registered score, with one model for each common topology and one for all the rare ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.scores.interface import from_state, model_class, to_state
+from offaxis.scores.interface import ScoreChoice, from_state, to_state
 from offaxis.search.tracks import FEATURES, Described, groups
 from offaxis.seeds import derive_seed
 
@@ -20,16 +20,26 @@ NEVER_SEEN = 1e30  # a finite score above all others
 
 
 @dataclass(frozen=True)
-class PerTopology:
-    """`parts` hold `topologies`, `quantiles` of each feature, `scores` by name, and the `surprise`
-    at each of a score's `knots`.
-    """
+class FittedScore:
+    model: dict[str, object]  # as it is stored
+    knots: Array
 
-    parts: list[dict[str, Any]]
+
+@dataclass(frozen=True)
+class Part:
+    topologies: Array
+    quantiles: Array  # of each feature
+    surprise: Array  # at each of a score's knots
+    scores: dict[str, FittedScore]
+
+
+@dataclass(frozen=True)
+class PerTopology:
+    parts: list[Part]
     names: list[str]
 
     @classmethod
-    def fit(cls, events: Described, scores: Mapping[str, Mapping[str, Any]], seed: int) -> Self:
+    def fit(cls, events: Described, scores: Sequence[ScoreChoice], seed: int) -> Self:
         codes, counts = np.unique(events.topology, return_counts=True)
         order = np.argsort(-counts, kind="stable")
         common = min(MAX_OWN_MODELS, int((counts >= MIN_EVENTS).sum()))
@@ -40,33 +50,26 @@ class PerTopology:
                 continue
             inputs, fitted = chosen.model_inputs(), {}
             tails = np.geomspace(1, TAIL_EVENTS / len(chosen), 30)
-            for name, settings in scores.items():
-                part_seed = derive_seed(seed, name, int(members[0]))
-                model = model_class(name).fit(inputs, np.ones(len(inputs)), part_seed, **settings)
+            for score in scores:
+                part_seed = derive_seed(seed, score.name, int(members[0]))
+                model = score.fit(inputs, np.ones(len(inputs)), part_seed)
                 knots = np.quantile(model.score(inputs), 1 - tails)
-                fitted[name] = {"model": to_state(model), "knots": knots}
+                fitted[score.name] = FittedScore(to_state(model), knots)
             quantiles = np.quantile(chosen.features, QUANTILES, axis=0).T
             surprise = -np.log(tails * len(chosen) / len(events))
-            parts.append(
-                {
-                    "topologies": members,
-                    "quantiles": quantiles,
-                    "surprise": surprise,
-                    "scores": fitted,
-                }
-            )
-        return cls(parts, list(scores))
+            parts.append(Part(members, quantiles, surprise, fitted))
+        return cls(parts, [score.name for score in scores])
 
     def score(self, events: Described) -> dict[str, Array]:
         """-ln of the share of training events that are of this topology and score as high."""
         scores = {name: np.full(len(events), NEVER_SEEN) for name in self.names}
         inputs = events.model_inputs()
         for part, rows in self._assign(events):
-            for name, fitted in part["scores"].items():
-                raw = from_state(fitted["model"]).score(inputs[rows])
-                knots = fitted["knots"]
+            for name, fitted in part.scores.items():
+                raw = from_state(fitted.model).score(inputs[rows])
+                knots = fitted.knots
                 beyond = np.maximum(raw - knots[-1], 0) / max(knots[-1] - knots[0], 1e-9)
-                surprise = np.interp(raw, knots, part["surprise"])
+                surprise = np.interp(raw, knots, part.surprise)
                 scores[name][rows] = surprise + TAIL_POWER * np.log1p(beyond)
         return scores
 
@@ -74,7 +77,7 @@ class PerTopology:
         """For each event, the feature that lies furthest out among training events like it."""
         reasons = ["topology absent from training, or too rare to model"] * len(events)
         for part, rows in self._assign(events):
-            values, quantiles = events.features[rows].T, part["quantiles"]
+            values, quantiles = events.features[rows].T, part.quantiles
             below = np.array(list(map(np.searchsorted, quantiles, values)))
             above = np.array(list(map(np.searchsorted, -quantiles[:, ::-1], -values)))
             spread = np.maximum(quantiles[:, [950]] - quantiles[:, [50]], 1e-6)
@@ -86,10 +89,10 @@ class PerTopology:
                 reasons[row] = _explain(value, below[feature, i], above[feature, i])
         return reasons
 
-    def _assign(self, events: Described) -> Iterator[tuple[dict[str, Any], Array]]:
+    def _assign(self, events: Described) -> Iterator[tuple[Part, Array]]:
         owner = np.full(len(events), -1)
         for index, part in enumerate(self.parts):
-            owner[np.isin(events.topology, part["topologies"])] = index
+            owner[np.isin(events.topology, part.topologies)] = index
         return ((self.parts[index], rows) for index, rows in groups(owner) if index >= 0)
 
 

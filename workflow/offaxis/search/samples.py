@@ -1,10 +1,10 @@
 """The events of a search, streamed from an event table or sampled down to a bounded size."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from offaxis.events.parquet import read_metadata
 from offaxis.events.readers.source import by_reason
 from offaxis.events.store import iterate_events
 from offaxis.events.table import Events, concatenate
-from offaxis.search.topology import charged_tracks
-from offaxis.search.tracks import Described, describe
+from offaxis.search.selection import CutFlow, apply_cuts
+from offaxis.search.settings import Cuts
+from offaxis.search.topology import charged_tracks, tracks_and_photons
 
 REPORT_EVERY = 2_000_000
+MOST_KEPT_PARTICLES = 2_000_000
+NO_CUTS = Cuts()
+Reader: TypeAlias = Callable[[], Iterable[Events]]  # each call is a pass over all events
 KEPT_COLUMNS = {"weight", "event", "label", "true_mass_gev", "row", FIRST_ROW}
 
 
@@ -48,15 +52,41 @@ def iterate_collisions(
             logging.getLogger("offaxis").info("%d of %d events", start, metadata["events"])
 
 
-def iterate_tracks(path: Path) -> Iterator[Events]:
-    """The tracks of events that have two or more."""
-    return iterate_collisions(path, _with_two_tracks)
+def iterate_selected(path: Path, cuts: Cuts, flow: CutFlow | None = None) -> Iterator[Events]:
+    """The tracks and photons of events that have two or more and pass the cuts."""
+    flow = flow or CutFlow()
+    for events in iterate_collisions(path, lambda batch: select_events(batch, cuts, flow)):
+        if FIRST_ROW in events.columns:
+            flow.add("one candidate of each event", events.columns["weight"])
+        yield events
 
 
-def _with_two_tracks(events: Events) -> Events:
+def select_events(events: Events, cuts: Cuts, flow: CutFlow) -> Events:
+    flow.add("all", events.columns["weight"])
+    events = _with_two(tracks_and_photons(events))
+    flow.add("two or more tracks or photons", events.columns["weight"])
+    events = apply_cuts(events, cuts, flow)
     columns = {name: column for name, column in events.columns.items() if name in KEPT_COLUMNS}
-    tracks = charged_tracks(replace(events, columns=columns))
-    return tracks if (tracks.counts >= 2).all() else tracks.keep_events(tracks.counts >= 2)
+    return replace(events, columns=columns)
+
+
+def iterate_tracks(path: Path, cuts: Cuts = NO_CUTS) -> Iterator[Events]:
+    """The tracks of selected events that have two or more."""
+    return (_with_two(charged_tracks(events)) for events in iterate_selected(path, cuts))
+
+
+def _with_two(events: Events) -> Events:
+    return events if (events.counts >= 2).all() else events.keep_events(events.counts >= 2)
+
+
+def selected_reader(path: Path, cuts: Cuts, flow: CutFlow) -> Reader:
+    """For several passes over the selected events. Few of them are read once, and kept."""
+    kept: list[Events] = []
+    particles = 0
+    for events in iterate_selected(path, cuts, flow):
+        particles += len(events.pdg_id)
+        kept = [*kept, events] if particles <= MOST_KEPT_PARTICLES else []
+    return (lambda: kept) if kept else (lambda: iterate_selected(path, cuts))
 
 
 def reading_notes(path: Path) -> list[str]:
@@ -74,18 +104,13 @@ def reading_notes(path: Path) -> list[str]:
     return notes
 
 
-def iterate_described(path: Path, tags: Mapping[str, Any]) -> Iterator[tuple[Array, Described]]:
-    """Event numbers and features."""
-    return ((tracks.columns["event"], describe(tracks, tags)) for tracks in iterate_tracks(path))
-
-
-def iterate_weighted(path: Path, tags: Mapping[str, Any]) -> Iterator[tuple[Described, Array]]:
-    """Features and weights."""
-    return ((describe(tracks, tags), tracks.columns["weight"]) for tracks in iterate_tracks(path))
-
-
 def sample_tracks(
-    path: Path, size: int, max_tracks: int, rng: np.random.Generator, by_weight: bool = False
+    path: Path,
+    size: int,
+    max_tracks: int,
+    rng: np.random.Generator,
+    by_weight: bool = False,
+    cuts: Cuts = NO_CUTS,
 ) -> Events:
     """Up to about `size` events from all over the table; with `by_weight`, unweighted ones."""
 
@@ -93,11 +118,11 @@ def sample_tracks(
         return np.maximum(tracks.columns["weight"], 0) if by_weight else np.ones(len(tracks))
 
     total, tracks_total, largest = 0.0, 0.0, 0.0
-    for tracks in iterate_tracks(path):
+    for tracks in iterate_tracks(path, cuts):
         chance = chances(tracks).astype(np.float64)
         total, tracks_total = total + chance.sum(), tracks_total + float(chance @ tracks.counts)
         largest = max(largest, chance.max(initial=0))
     scale = max(largest, total / size, tracks_total / max_tracks)
     return concatenate(
-        [t.keep_events(rng.random(len(t)) * scale < chances(t)) for t in iterate_tracks(path)]
+        [t.keep_events(rng.random(len(t)) * scale < chances(t)) for t in iterate_tracks(path, cuts)]
     )

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.special import gammaincinv, ndtr, xlogy
 
 from offaxis.arrays import Array
+from offaxis.search.axes import Axis
 from offaxis.search.hunt import Hunt
-from offaxis.search.spectra import HISTOGRAM, Axis
 from offaxis.stats.spectra.fit import SpectrumFit
 
 MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
@@ -22,7 +22,7 @@ def drawn_axes(hunt: Hunt) -> list[Axis]:
     listed = {bump.axis for bump in hunt.bumps}
     events = {axis: hunt.spectra[axis].entries.sum() for axis in hunt.fits}
     worthy = [
-        a for a in hunt.fits if a in listed or a == HISTOGRAM or events[a] >= MIN_DRAWN_EVENTS
+        a for a in hunt.fits if a in listed or a.is_histogram or events[a] >= MIN_DRAWN_EVENTS
     ]
     chosen = sorted(worthy, key=lambda axis: (axis not in listed, -events[axis]))[:MAX_SPECTRA]
     return [axis for axis in hunt.fits if axis in chosen]
@@ -39,7 +39,7 @@ def spectrum_table(hunt: Hunt) -> pd.DataFrame:
             if hunt.global_sigma(peak):
                 resolving = 1.5 * (high_gev - low_gev) / peak.width_gev
                 points = max(points, min(resolving, MOST_POINTS_WITH_PEAKS))
-        if axis == HISTOGRAM:
+        if axis.is_histogram:
             edges = _own_edges(fit, *fit.range_gev, np.ptp(fit.range_gev) / (1.5 * points))
         elif high_gev > WIDE_RANGE * low_gev:
             ratio = 1 + _round_up(np.log(high_gev / low_gev) / min(1.5 * points, 200))
@@ -60,7 +60,7 @@ def fit_table(hunt: Hunt) -> pd.DataFrame:
         fit, peak = hunt.fits[bump.axis], bump.peak
         reach_gev = (ZOOM_WIDTHS if peak.kind == "peak" else 2) * peak.width_gev
         step_gev = peak.width_gev / np.clip(peak.events / peak.events_error / 2, 2.5, 8)
-        choose_edges = _own_edges if bump.axis == HISTOGRAM else _round_edges
+        choose_edges = _own_edges if bump.axis.is_histogram else _round_edges
         edges = choose_edges(fit, peak.mass_gev - reach_gev, peak.mass_gev + reach_gev, step_gev)
         index = fit.peaks.index(peak)
         for table in (_binned(fit, edges, fit.curves.signals[index]), _curve(fit, edges, index)):

@@ -1,12 +1,12 @@
 """Features of few-track events that do not depend on the order of the tracks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.config.search import Tags
 from offaxis.events.kinematics import invariant_mass, to_rest_frame
 from offaxis.events.table import Events
 from offaxis.search import topology as topo
@@ -66,14 +66,28 @@ class Described:
         return inputs
 
 
-def tag_state(tag: int, tags: Mapping[str, Any]) -> tuple[str, float, int]:
+def tag_state(tag: int, tags: Tags) -> tuple[str, float, int]:
     """The name and mass of a tag's state, and the kind of its leptons."""
     index, kind = divmod(tag - 1, topo.LEPTON_KINDS)
-    name, mass_gev = list(tags["states"].items())[index]
+    name, mass_gev = sorted(tags.states.items())[index]
     return name, mass_gev, kind
 
 
-def channel_name(channel: int, tags: Mapping[str, Any]) -> str:
+def nearest_tag(pair_masses_gev: Array, kinds: Array, tags: Tags) -> tuple[Array, Array]:
+    """Each event's tag, and the pair that gives it. Masses are (pairs, events), NaN for hadrons."""
+    events = np.arange(pair_masses_gev.shape[1])
+    tag, pair = np.zeros((2, len(events)), np.int64)
+    nearest = np.full(len(events), tags.window)
+    for index, (_, state_gev) in enumerate(sorted(tags.states.items())):
+        distances = np.fmin(np.abs(pair_masses_gev / state_gev - 1), np.inf)
+        closer = np.flatnonzero(distances.min(axis=0) < nearest)
+        pair[closer] = distances[:, closer].argmin(axis=0)
+        nearest[closer] = distances[pair[closer], closer]
+        tag[closer] = 1 + topo.LEPTON_KINDS * index + kinds[pair[closer], closer]
+    return tag, pair
+
+
+def channel_name(channel: int, tags: Tags) -> str:
     """Such as `2mu 2pi Q=0 with J/psi->2mu`."""
     topology, tag = divmod(channel, TAG_CODES)
     if not tag:
@@ -95,11 +109,10 @@ def event_masses_gev(tracks: Events) -> Array:
     return invariant_mass(np.array(sums))
 
 
-def describe(tracks: Events, tags: Mapping[str, Any]) -> Described:
-    """`tags` holds `states` (name: mass in GeV) and the relative `window` around them."""
+def describe(tracks: Events, tags: Tags) -> Described:
     features = np.empty((len(tracks), len(FEATURES)), np.float32)
     tag = np.zeros(len(tracks), np.int64)
-    kinds, momenta = topo.track_kinds(tracks.pdg_id), tracks.four_momenta_gev.T.copy()
+    kinds, momenta = topo.kinds_of(tracks.pdg_id), tracks.four_momenta_gev.T.copy()
     for count, members in groups(tracks.counts):
         for rows in np.array_split(members, len(members) * count // 30_000 + 1):  # fits the cache
             index = tracks.offsets[rows] + np.arange(count)[:, None]
@@ -111,7 +124,7 @@ def describe(tracks: Events, tags: Mapping[str, Any]) -> Described:
 
 
 def _describe_alike(
-    momenta: Array, kinds: Array, charges: Array, tags: Mapping[str, Any]
+    momenta: Array, kinds: Array, charges: Array, tags: Tags
 ) -> tuple[dict[str, Array], Array]:
     """For events of one multiplicity: momenta are (4, tracks, events)."""
     count, events = len(kinds), np.arange(kinds.shape[1])
@@ -141,13 +154,9 @@ def _describe_alike(
     dileptons &= charges[first] * charges[second] <= 0
     chosen = (masses + dileptons * mass).argmax(axis=0)
     tag = np.zeros(len(events), np.int64)
-    nearest = np.full(len(events), float(tags["window"]))
-    for index, state_gev in enumerate(tags["states"].values() if count > 2 else ()):
-        distances = np.where(dileptons, np.abs(masses / state_gev - 1), np.inf)
-        closer = np.flatnonzero(distances.min(axis=0) < nearest)
-        chosen[closer] = distances[:, closer].argmin(axis=0)
-        nearest[closer] = distances[chosen[closer], closer]
-        tag[closer] = 1 + topo.LEPTON_KINDS * index + kinds[first[chosen[closer]], closer]
+    if count > 2:
+        tag, tagging_pair = nearest_tag(np.where(dileptons, masses, np.nan), kinds[first], tags)
+        chosen = np.where(tag > 0, tagging_pair, chosen)
     directions = momenta[1:] / np.linalg.norm(momenta[1:], axis=0)
     cosines = np.clip((directions[:, first] * directions[:, second]).sum(axis=0), -1, 1)
     return columns | {

@@ -1,47 +1,41 @@
 """Train the flaggers of a dataset: on its reference sample, on the data itself, or both."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from offaxis.arrays import Array
 from offaxis.search.flagger import Batch, Flagger, events_needed
+from offaxis.search.folds import fold_of
 from offaxis.search.samples import sample_tracks
+from offaxis.search.settings import PaperTraining, Training
 from offaxis.search.tracks import describe
 from offaxis.seeds import derive_seed
-from offaxis.storage import load_bundle, save_bundle
+from offaxis.storage import load_bundle, restore, save_bundle
 
 MAX_SAMPLE_EVENTS = 400_000
 MAX_SAMPLE_TRACKS = 2_000_000
-
-
-def fold_of(rows: Array, folds: int) -> Array:
-    """A hash of the row number, so that no pattern in the file can line up with the folds."""
-    mixed = (rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(63)
-    return mixed.astype(np.int64) % folds
 
 
 @dataclass(frozen=True)
 class Trained:
     """Flagger i of a list scores the events of fold i, which it has never seen."""
 
-    flaggers: Sequence[Flagger]  # none where the sample is too small
-    contaminated: Sequence[Flagger]  # of a toy: trained on the data, signal and all
+    flaggers: list[Flagger]  # none where the sample is too small
+    contaminated: list[Flagger]  # of a toy: trained on the data, signal and all
     status: str
 
     @classmethod
-    def fit(cls, data: Path, reference: Path | None, settings: Mapping[str, Any]) -> Self:
-        seed, tags, scores = settings["seed"], settings["tags"], settings["scores"]
-        rng, needed = np.random.default_rng(seed), events_needed(settings["false_positive_rate"])
+    def fit(cls, data: Path, reference: Path | None, settings: Training) -> Self:
+        seed, tags, scores = settings.seed, settings.tags, settings.scores
+        rng, needed = np.random.default_rng(seed), events_needed(settings.false_positive_rate)
         limits = MAX_SAMPLE_EVENTS, MAX_SAMPLE_TRACKS
-        tracks = sample_tracks(data, *limits, rng)
+        tracks = sample_tracks(data, *limits, rng, cuts=settings.cuts)
         folds = fold_of(tracks.columns["row"], 2)
         can_split = np.bincount(folds, minlength=2).min() >= needed
 
-        def cross_fit(paper: Mapping[str, int] | None) -> list[Flagger]:
+        def cross_fit(paper: PaperTraining | None) -> list[Flagger]:
             batch = Batch.of(tracks, tags)
             return [
                 Flagger.fit(batch[folds != fold], scores, paper, derive_seed(seed, fold))
@@ -52,22 +46,22 @@ class Trained:
             if not can_split:
                 return cls([], [], _too_few(len(tracks), 2 * needed, "data"))
             status = f"trained on {len(tracks)} events of the data, each half to score the other"
-            return cls(cross_fit(settings["paper"]), [], status)
-        ordinary = Batch.of(sample_tracks(reference, *limits, rng, by_weight=True), tags)
+            return cls(cross_fit(settings.paper), [], status)
+        unweighted = sample_tracks(reference, *limits, rng, by_weight=True, cuts=settings.cuts)
+        ordinary = Batch.of(unweighted, tags)
         if len(ordinary) < needed:
             return cls([], [], _too_few(len(ordinary), needed, "unweighted reference"))
-        flagger = Flagger.fit(ordinary, scores, settings["paper"], seed, describe(tracks, tags))
+        flagger = Flagger.fit(ordinary, scores, settings.paper, seed, describe(tracks, tags))
         contaminated = cross_fit(None) if "label" in tracks.columns and can_split else []
         return cls([flagger], contaminated, f"trained on {len(ordinary)} reference events")
 
     def save(self, path: Path) -> None:
-        lists = [[f.to_state() for f in group] for group in (self.flaggers, self.contaminated)]
-        save_bundle(path, {"lists": lists, "status": self.status})
+        save_bundle(path, {"lists": [self.flaggers, self.contaminated], "status": self.status})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = load_bundle(path)
-        flaggers, contaminated = (list(map(Flagger.from_state, x)) for x in stored["lists"])
+        flaggers, contaminated = restore(list[list[Flagger]], stored["lists"])
         return cls(flaggers, contaminated, stored["status"])
 
 

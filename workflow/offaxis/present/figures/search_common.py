@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from offaxis.present.figures.style import plain
+from offaxis.present.markup import to_mathtext
 
 Drawn: TypeAlias = tuple[Figure, pd.DataFrame]
 SYMBOLS = {
@@ -19,14 +19,23 @@ SYMBOLS = {
     "omega": "ω",
     "phi": "φ",
     "eta": "η",
+    "chi": "χ",
+    "gamma": "γ",
+    "Lambda": "Λ",
+    "Sigma": "Σ",
+    "Delta": "Δ",
+    "Xi": "Ξ",
+    "Omega": "Ω",
     "->": " → ",
 }
 
 
 def pretty(name: str) -> str:
-    """Greek letters in a channel or a state."""
+    """Greek letters, subscripts and charges in a channel or a state."""
     pattern = rf"(?<![A-Za-z])({'|'.join(list(SYMBOLS)[:-1])})(?![a-z])|->"
-    return plain(re.sub(pattern, lambda match: SYMBOLS[match[0]], name))
+    greek = re.sub(pattern, lambda match: SYMBOLS[match[0]], name)
+    scripted = re.sub(r"(?<=[χηΛΣΞΩBDh])_(c[0-2]|b[12]|[bcs])(?![a-z_])", r"_{\1}", greek)
+    return to_mathtext(re.sub(r"(?<=[μπeKp)}])(\+\+|[+-])(?=$|[ ,])", r"^{\1}", scripted))
 
 
 def nothing(message: str) -> Drawn:

@@ -1,49 +1,53 @@
 """Decay chains that follow Lorentz-invariant phase space. Four-momenta are (4, events), in GeV."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from offaxis.arrays import Array
+from offaxis.config.search import Decay
 from offaxis.events.kinematics import boost
+from offaxis.events.table import PHOTON
 from offaxis.events.track_species import TRACKS
 
-Decays: TypeAlias = Mapping[str, Mapping[str, Any]]
+Decays: TypeAlias = Mapping[str, Decay]
+STABLE = TRACKS | {"gamma": (PHOTON, 0, 0.0)}  # PDG code, charge, mass
 LINE_SHAPE_REACH = 10  # a Breit-Wigner is cut off this many widths from its pole
 
 
 def final_state(name: str, decays: Decays) -> list[str]:
-    """The tracks that a decay ends in, in the order in which `decay` returns them."""
-    if name in TRACKS:
+    """The particles that a decay ends in, in the order in which `decay` returns them."""
+    if name in STABLE:
         return [name]
-    return [track for child in decays[name]["to"] for track in final_state(child, decays)]
+    return [track for child in decays[name].to for track in final_state(child, decays)]
 
 
 def draw_masses_gev(name: str, decays: Decays, size: int, rng: np.random.Generator) -> Array:
-    if name in TRACKS:
-        return np.full(size, TRACKS[name][2])
+    if name in STABLE:
+        return np.full(size, STABLE[name][2])
     state = decays[name]
-    if law := state.get("power_law"):
-        (low, high), power = law["range_gev"], 1 - law["index"]
+    if law := state.power_law:
+        (low, high), power = law.range_gev, 1 - law.index
         if power == 0:
             return low * (high / low) ** rng.random(size)
         return (low**power + rng.random(size) * (high**power - low**power)) ** (1 / power)
-    if gamma := state.get("above_threshold"):
-        threshold = sum(draw_masses_gev(child, decays, size, rng) for child in state["to"])
-        return threshold + rng.gamma(gamma["shape"], gamma["scale_gev"], size)
+    if gamma := state.above_threshold:
+        threshold = sum(draw_masses_gev(child, decays, size, rng) for child in state.to)
+        return threshold + rng.gamma(gamma.shape, gamma.scale_gev, size)
+    assert state.mass_gev
     reach = np.arctan(2 * LINE_SHAPE_REACH)
     offsets = np.tan(rng.uniform(-reach, reach, size))
-    return state["mass_gev"] + state.get("width_gev", 0) / 2 * offsets
+    return state.mass_gev + state.width_gev / 2 * offsets
 
 
 def decay(
     name: str, decays: Decays, parent: Array, mass_gev: Array, rng: np.random.Generator
 ) -> list[Array]:
-    """The four-momentum of each final track; NaN where the masses drawn forbid the decay."""
-    if name in TRACKS:
+    """The four-momentum of each final particle; NaN where the masses drawn forbid the decay."""
+    if name in STABLE:
         return [parent]
-    children = decays[name]["to"]
+    children = decays[name].to
     masses = np.array([draw_masses_gev(child, decays, len(mass_gev), rng) for child in children])
     momenta = phase_space(parent, mass_gev, masses, rng)
     return [
