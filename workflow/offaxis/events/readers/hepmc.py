@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Run:
         return next((names.index(name) for name in NOMINAL_NAMES if name in names), 0)
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
     number: int
     weights: list[str]
@@ -112,7 +113,7 @@ def _to_events(source: Source, run: Run, blocks: list[str]) -> Events:
                 f"event {number} of the file",
             ) from None
     counts = [len(record.particles) for record in records]
-    lines = [line for record in records for line in record.particles]
+    lines = list(chain.from_iterable(record.particles for record in records))
     table = parse_lines(
         source, lines, PARTICLE_COLUMNS[run.version], event_of_line(counts, run.events)
     )

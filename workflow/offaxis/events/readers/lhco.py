@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -27,7 +28,9 @@ LOST_EVENTS = 0.01  # the share that a shower may fail on
 def read(source: Source) -> Iterator[Events]:
     source.metadata.update(format="LHCO", level="reconstructed")
     has_marks = b"BeginEvent" in source.head(1 << 20)
-    pending: list[tuple[int, str]] = []  # the lines of the event that may go on in the next chunk
+    # The lines of the event that may go on in the next chunk, and their numbers.
+    pending: list[str] = []
+    places = np.empty(0, np.int64)
     line_number, always_missing, banners, total = 1, None, "", 0
     for chunk in source.chunks("EndEvent" if has_marks else "\n"):
         if "Integrated" in chunk or "Number of Events" in chunk or (not total and "#" in chunk):
@@ -36,22 +39,22 @@ def read(source: Source) -> Iterator[Events]:
             if "BeginEvent" in chunk.rpartition("EndEvent")[2]:
                 raise source.truncated("its last event has no EndEvent")
             chunk = MARKS.sub(lambda mark: "\n" * mark[0].count("\n"), chunk)
-        lines = enumerate(map(str.strip, chunk.split("\n")), line_number)
-        pending += [(number, line) for number, line in lines if line and line[0] not in "#<"]
-        line_number += chunk.count("\n")
-        last = next((i for i in reversed(range(len(pending))) if pending[i][1][0] == "0"), 0)
+        lines = list(map(str.strip, chunk.split("\n")))
+        is_data = ~np.isin(np.array(lines, "U1"), ["", "#", "<"])
+        pending += compress(lines, is_data.tolist())
+        places = np.append(places, line_number + np.flatnonzero(is_data))
+        line_number += len(lines) - 1
+        last = next((i for i in reversed(range(len(pending))) if pending[i][0] == "0"), 0)
         if len(pending) - last > MOST_PARTICLES:
-            raise source.too_crowded(
-                f"line {pending[last][0]}", "Start each event with a line `0`."
-            )
+            raise source.too_crowded(f"line {places[last]}", "Start each event with a line `0`.")
         if last:
-            events = _to_events(source, pending[:last])
+            events = _to_events(source, pending[:last], places[:last])
             has_missing = (events.pdg_id == MISSING).sum() == len(events)
             always_missing = has_missing and always_missing is not False
-            pending, total = pending[last:], total + len(events)
+            pending, places, total = pending[last:], places[last:], total + len(events)
             yield events
     if pending:
-        events = _to_events(source, pending)
+        events = _to_events(source, pending, places)
         # The format has no closing line, but missing momentum ends every event.
         if always_missing and MISSING not in events.pdg_id:
             raise source.truncated("its last event lacks the line for missing momentum")
@@ -86,17 +89,16 @@ def _cross_section(banners: str, events: int) -> dict[str, float | str]:
     return {"cross_section_pb": stated_pb}
 
 
-def _to_events(source: Source, lines: list[tuple[int, str]]) -> Events:
-    heads = [item for item in lines if item[1][0] == "0"]
-    objects = [item for item in lines if item[1][0] != "0"]
+def _to_events(source: Source, lines: list[str], places: Array) -> Events:
+    is_head = np.array(lines, "U1") == "0"
 
-    def parse(items: list[tuple[int, str]], columns: range) -> Array:
-        texts = [text for _, text in items]
-        return parse_lines(source, texts, columns, lambda index: f"line {items[index][0]}")
+    def parse(chosen: Array, columns: range) -> Array:
+        texts = list(compress(lines, chosen.tolist()))
+        return parse_lines(source, texts, columns, lambda index: f"line {places[chosen][index]}")
 
-    numbers = parse(heads, range(2))[:, 1].astype(np.int64)
-    index, kind, eta, phi, pt, mass, tracks, _, _ = parse(objects, range(9)).T
-    owners = np.searchsorted([line for line, _ in heads], [line for line, _ in objects]) - 1
+    numbers = parse(is_head, range(2))[:, 1].astype(np.int64)
+    index, kind, eta, phi, pt, mass, tracks, _, _ = parse(~is_head, range(9)).T
+    owners = np.cumsum(is_head)[~is_head] - 1
     pdg_id = np.zeros(len(kind), np.int32)
     for code, name in KIND_OF_TYPE.items():
         pdg_id[kind == code] = KINDS[name]
@@ -105,14 +107,14 @@ def _to_events(source: Source, lines: list[tuple[int, str]]) -> Events:
         raise source.error(
             "this object is of no known type, or belongs to no event. The file is damaged; "
             "copy or generate it again.",
-            f"line {objects[bad.argmax()][0]}",
+            f"line {places[~is_head][bad.argmax()]}",
         )
     charge = (np.sign(tracks) * np.isin(kind, (1, 2, 3))).astype(np.int8)
     return Events(
-        counts=np.bincount(owners, minlength=len(heads)),
+        counts=np.bincount(owners, minlength=len(numbers)),
         pdg_id=signed(pdg_id, charge),
         charge=charge,
         momenta_gev=cartesian(pt, np.where(pdg_id == MISSING, 0, eta), phi),
         mass_gev=np.where(pdg_id == JET, np.maximum(mass, 0), mass_of(pdg_id)),
-        columns={"event": numbers, "weight": np.ones(len(heads))},
+        columns={"event": numbers, "weight": np.ones(len(numbers))},
     )

@@ -127,14 +127,12 @@ def _read_events(source: Source, blocks: list[str], start: int) -> tuple[Events,
         numbers, _, extra = block[opening.end() if opening else len(block) :].partition("<")
         lines = numbers.strip().split("\n")
         count = _particle_count(lines)
+        is_damaged = False
         if count != len(lines) - 1 or "#" in numbers:
             lines = _data_lines(numbers)
             count = _particle_count(lines)
-        if (
-            not 0 <= count < len(lines)
-            or _has_more(lines[count + 1 :])
-            or ("event" in extra and OPENING.search("<" + extra))
-        ):
+            is_damaged = not 0 <= count < len(lines) or _has_more(lines[count + 1 :])
+        if is_damaged or ("event" in extra and OPENING.search("<" + extra)):
             raise source.error(
                 "the event is cut short, or lists another number of particles than it declares. "
                 "The file is damaged; copy or generate it again.",
