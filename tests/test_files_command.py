@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from event_files import lhe_text, written
 from offaxis import cli
 from offaxis.config.sample_sheet import read_sample_sheet
+from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
 from support import ROOT
 
@@ -118,3 +119,21 @@ def test_an_installed_package_runs_in_an_empty_folder(tmp_path, route):
     written(folder / "a.lhe", lhe_text([1, 1]))
     assert json.loads(run(programs / "offaxis", "inspect", "a.lhe", "--json"))["events"] == 2
     run(programs / "offaxis", "run", "--profile", "profiles/slurm", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"seed: 1\nsearch:\n\tdatasets: {}\n", "line 3: this is no valid YAML"),
+        (b"seed: 1\nsearch:\n  data: *.root\n", "line 3: this is no valid YAML"),
+        (b"seed: [1\nsearch: null\n", "starts on line 1"),
+        (b"seed: 1\n# \xb5\n", "line 2: this is not UTF-8"),
+        (b"# nothing\n", "it holds no keys"),
+    ],
+)
+@pytest.mark.parametrize("arguments", [[], ["-n", "--configfile", "offaxis.yaml"]])
+def test_run_names_the_line_of_bad_yaml(tmp_path, monkeypatch, text, message, arguments):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "offaxis.yaml").write_bytes(text)
+    with pytest.raises(InputError, match=rf"offaxis\.yaml.*{message}"):
+        cli.run(arguments)

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import runpy
 import shutil
 import signal
 import sys
@@ -38,7 +39,7 @@ def main() -> None:
 
 def _dispatch() -> None:
     if sys.argv[1:2] == ["run"]:  # the rest is Snakemake's to parse
-        run(sys.argv[2:])
+        return run(sys.argv[2:])
     arguments = _parser().parse_args()
     if arguments.command == "init":
         init()
@@ -77,8 +78,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def run(arguments: Sequence[str]) -> None:
-    command = [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments)]
-    os.execv(sys.executable, command)
+    from offaxis.config.yaml_file import load_yaml
+
+    ours = snakemake_arguments(arguments)
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for path in parser.parse_known_args(ours)[0].configfile:
+        if not path.is_file():
+            raise InputError(f"{path}: no such config file. Name targets before --configfile.")
+        load_yaml(path, like_snakemake=True)
+    sys.argv[1:] = ours
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
 
 
 def snakemake_arguments(arguments: Sequence[str]) -> list[str]:

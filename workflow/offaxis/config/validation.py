@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import pydantic
-import yaml
 from pydantic_core import ErrorDetails
 
+from offaxis.config.yaml_file import load_yaml
 from offaxis.errors import InputError
 
 Typed = TypeVar("Typed")
@@ -21,28 +21,7 @@ FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 
 
 def read_yaml(path: Path) -> Tree:
-    """A YAML loader would keep the last of two equal keys, and drop the other without a word."""
-    text, loader = path.read_bytes().expandtabs(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    try:
-        _refuse_repeated_keys(path, yaml.compose(text, loader))
-        return merge({}, yaml.load(text, loader) or {})
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else str(path)
-        problem = getattr(error, "problem", error)
-        raise InputError(
-            f"{place}: this is no valid YAML ({problem}). Check indents, brackets and quotes."
-        ) from None
-
-
-def _refuse_repeated_keys(file: Path, node: yaml.Node | None) -> None:
-    seen = set()
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        if str(key.value) in seen:
-            line = key.start_mark.line + 1
-            raise InputError(f"{file}, line {line}: '{key.value}' appears twice. Join the two.")
-        seen.add(str(key.value))
-        _refuse_repeated_keys(file, value)
+    return merge({}, load_yaml(path))
 
 
 def merge(base: object, changes: Mapping[str, object]) -> Tree:

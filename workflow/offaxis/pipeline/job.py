@@ -1,6 +1,5 @@
 """The frame around every rule's script: its log, its errors and all-or-nothing outputs."""
 
-import errno
 import glob
 import logging
 import os
@@ -68,10 +67,6 @@ def job(settings_type: type = object) -> Iterator[Task[Any]]:
             log.error("%s", error, exc_info=not isinstance(error, InputError))
             if isinstance(error, KeyboardInterrupt):
                 sys.exit(128 + signal.SIGINT)
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise InputError(
-                    f"{finished[0]}: the disk is full. Make room, and run again."
-                ) from None
             raise
     usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     cpu_s = sum(own.ru_utime + own.ru_stime for own in usage)

@@ -44,7 +44,8 @@ class Stage:
         name = quote("-".join([Path(self.script).stem, *wildcards]), safe="")
         if name not in self._stamps:
             script = WORKFLOW_ROOT / "workflow/scripts" / self.script
-            digest = fingerprint(script, self.settings(wildcards))
+            with exit_on_input_error():
+                digest = fingerprint(script, self.settings(wildcards))
             self._stamps[name] = Stamp(STAMPS / name, digest, self.script)
         return self._stamps[name]
 
@@ -58,6 +59,7 @@ def share_library() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
 
 
+@exit_on_input_error()
 def wind_clock() -> None:
     """Make the clock the newest file. Results dated ahead of it are moved back, in their order."""
     STAMPS.mkdir(parents=True, exist_ok=True)
