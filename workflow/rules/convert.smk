@@ -26,7 +26,7 @@ rule convert:
         "../scripts/convert.py"
 
 
-MERGE = Stage("merge.py")
+MERGE = Stage("merge.py", lambda w: CONVERSIONS.merged[w.files])
 
 
 rule merge:
@@ -39,7 +39,7 @@ rule merge:
     log:
         "results/logs/merge/{files}.log",
     wildcard_constraints:
-        files=r"\w+-[0-9a-f]{10}",
+        files=r"[\w-]+",
     conda:
         ANALYSIS_ENV
     resources:

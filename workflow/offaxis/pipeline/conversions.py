@@ -39,26 +39,24 @@ class Conversions:
         require_file(file := typed_path(path))
         mapped = dict(sorted((columns or {}).items()))
         conversion = Conversion(file, particle, mapped, tree, sorted(set(needs)), sorted(set(keep)))
-        name = _name(file, conversion)
+        digest = hashlib.sha256(repr(conversion).encode()).hexdigest()
+        name = f"{re.sub(r'[^A-Za-z0-9]+', '_', file.name)[:60]}-{digest[:10]}"
         self.settings[name] = conversion
         return f"results/events/{name}.parquet"
 
     def dataset(
         self,
+        name: str,
         paths: Paths,
         particle: str | list[str] | None = None,
         columns: Mapping[str, str] | None = None,
         tree: str | None = None,
         keep: Sequence[str] = (),
     ) -> str:
-        """Register a file, glob, folder or list, and return the path of its one event table."""
+        """Register a file, glob, folder or list, and return the path of its one event table.
+
+        That path stays the same when the files change, so that all later jobs see it renewed.
+        """
         files = expand_paths(paths)
-        tables = [self.table(file, particle, columns, tree, keep=keep) for file in files]
-        name = _name(files[0], tables)
-        self.merged[name] = tables
+        self.merged[name] = [self.table(file, particle, columns, tree, keep=keep) for file in files]
         return f"results/events/merged/{name}.parquet"
-
-
-def _name(file: Path, settings: object) -> str:
-    digest = hashlib.sha256(repr(settings).encode()).hexdigest()
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', file.name)[:60]}-{digest[:10]}"

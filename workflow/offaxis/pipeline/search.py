@@ -150,9 +150,11 @@ class Search:
         self.files[name] = dataset
         particle = cast(str | list[str] | None, dataset.particle)
         options = particle, dataset.columns, dataset.tree, self._columns_in_cuts(name)
-        self.tables[name] = {"data": conversions.dataset(dataset.data, *options)}
+        self.tables[name] = {"data": conversions.dataset(f"{name}-data", dataset.data, *options)}
         if dataset.reference:
-            self.tables[name]["reference"] = conversions.dataset(dataset.reference, *options)
+            self.tables[name]["reference"] = conversions.dataset(
+                f"{name}-reference", dataset.reference, *options
+            )
             searched = {file.resolve() for file in files}
             for file in (x for x in expand_paths(dataset.reference) if x.resolve() in searched):
                 refuse(
