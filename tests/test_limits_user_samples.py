@@ -68,6 +68,9 @@ def test_an_injected_signal_is_found_and_measured(tmp_path):
     print(test.to_string(), observed.to_string())
     assert test["sigma"].min() > 3
     assert observed["lower"].between(0.25, 0.4).all() and observed["upper"].between(0.4, 0.55).all()
+    # The errors are those of these ends, on which the signal is steep; not of the expected ones.
+    assert (observed["lower_error"] / observed["lower"]).between(1e-4, 0.05).all()
+    assert not np.allclose(observed["lower_error"], observed["upper_error"])
 
 
 def test_separate_scan_files_give_the_limits_of_the_weights(tmp_path):
@@ -90,7 +93,7 @@ def test_separate_scan_files_give_the_limits_of_the_weights(tmp_path):
     background = rows[1] | {"role": "background", "operator": None, "coefficient": None}
     doubled = study(tmp_path, [*rows, background], "parabolas")[0]
     counted = parabolas["selection"].isin(["generator", "cut_based"])
-    ratio = doubled[counted].iloc[:, 3::2] / parabolas[counted].iloc[:, 3::2]
+    ratio = doubled[counted].iloc[:, 3:9:2] / parabolas[counted].iloc[:, 3:9:2]
     np.testing.assert_allclose(ratio, [[2, 1, 1]] * 2, rtol=1e-4)
 
 
@@ -121,7 +124,7 @@ def test_another_process_with_named_weights_runs_to_figures(tmp_path):
     assert found["luminosity_gain"][["cells", "optimal"]].min() > 1.5
     assert found.loc["optimal", "upper"] == pytest.approx(0.1, rel=0.15)
     latex = (tmp_path / "results/triphoton/limits.tex").read_text()
-    assert r"=c\_\$W\%\textbackslash{}x" in latex
+    assert r"=c{\_}{\$}W{\%}{\textbackslash}x" in latex
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Files in every released format, which every later release must open."""
 
+import numpy as np
 import pytest
 
+import offaxis
 from offaxis import storage
 from offaxis.errors import InputError
 from offaxis.events.store import read_events
@@ -33,3 +35,10 @@ def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):
         storage.save_bundle(tmp_path / "model.npz", {})
     with pytest.raises(InputError, match="format version 99"):
         storage.load_bundle(tmp_path / "model.npz")
+
+
+@pytest.mark.parametrize("name", ["pca", "cells", "cut_based", "optimal", "learned"])
+def test_limit_models_of_version_1_give_the_bins_that_they_gave(name):
+    stored = np.load(STORED / "assigned_v1.npz")
+    bins = offaxis.load_model(STORED / f"{name}_v1.npz").assign(stored["probe"])
+    assert np.ravel(bins).tolist() == stored[name].ravel().tolist()

@@ -7,6 +7,8 @@ import pandas as pd
 import pyhf
 import pytest
 
+from offaxis.limits.rows import read_rows
+from published import CEILING_GAINS, LIMITS, SCAN_POINTS
 from support import run_workflow
 
 pytestmark = pytest.mark.xdist_group("triphoton_reference")
@@ -20,18 +22,15 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     methods = ["cut_based", "pca", "cells", "optimal"]
     config = {"methods": methods, "pca": {"cuts": PAPER_CUTS}, "replicas": 3, "toys": 1000}
-    tables = ("limits", "parabolas", "standardisation")
+    tables = ("limits", "parabolas", "standardisation", "blind_directions")
     targets = [f"results/triphoton/{name}.csv" for name in tables]
+    targets.append("results/triphoton/workspaces/3tev.json")
     run_workflow(folder, {"triphoton": config}, *targets)
     return folder / "results/triphoton"
 
 
 def table(study, name):
     return pd.read_csv(study / f"{name}.csv")
-
-
-def reference(shared, name):
-    return pd.read_csv(shared / f"reference/{name}.tsv", sep="\t")
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +40,10 @@ def limits(study):
 
 
 @pytest.mark.parametrize(("selection", "tolerance"), [("generator", 0.005), ("cut_based", 0.015)])
-def test_every_published_scan_point(study, shared, selection, tolerance):
-    published = reference(shared, "published_scans").query("level == @selection")
+def test_published_scan_points(study, selection, tolerance):
+    rows = [(*key, *point) for key, points in SCAN_POINTS.items() for point in points.items()]
+    columns = ["level", *POINT, "coefficient_per_tev4", "cross_section_fb"]
+    published = pd.DataFrame(rows, columns=columns).query("level == @selection")
     both = published.merge(table(study, "parabolas").query("selection == @selection"), on=POINT)
     f = both["coefficient_per_tev4"]
     ours = both["sm_fb"] + f * both["interference_fb_tev4"] + f**2 * both["quadratic_fb_tev8"]
@@ -80,9 +81,11 @@ def test_more_than_four_components_add_little(study):
 
 
 @pytest.mark.parametrize("method", ["pca", "cut_based"])
-def test_limits_match_the_diagram_calculation(limits, shared, method):
+def test_limits_match_the_diagram_calculation(limits, method):
     ours = limits.query("method == @method")
-    both = ours.merge(reference(shared, "expected_limits"), on=[*POINT, "method"])
+    rows = [(*key, *ends) for key, ends in LIMITS.items()]
+    expected = pd.DataFrame(rows, columns=["method", *POINT, "lower", "upper"])
+    both = ours.merge(expected, on=[*POINT, "method"])
     assert len(both) == 12
     tangent = (method == "pca") & (both["operator"] == "T9") & (both["sqrt_s_tev"] <= 10)
     lower, upper = ((both[f"{end}_x"] / both[f"{end}_y"] - 1).abs() for end in ("lower", "upper"))
@@ -97,14 +100,14 @@ def test_second_ranges_are_shown_where_the_interference_opens_them(limits):
     assert found.to_numpy().tolist() == [[3, "T7"], [3, "T9"], [10, "T7"], [10, "T9"]]
 
 
-def test_gains(limits, shared):
+def test_gains(limits):
     gain = limits.pivot(index=POINT, columns="method", values="luminosity_gain")
     error = limits.pivot(index=POINT, columns="method", values="luminosity_gain_error")
     assert len(gain) == 24
     assert np.exp(np.log(gain["cells"]).mean()) >= 2.55 and gain["cells"].min() >= 1.85
     assert (gain["optimal"] >= 0.95 * gain["ceiling"]).all()
     assert (gain - error).le(gain["ceiling"], axis=0).all(axis=None)
-    expected = reference(shared, "ceiling_gain").set_index(POINT)["luminosity_gain"]
+    expected = pd.DataFrame(CEILING_GAINS).unstack()
     assert gain.loc[expected.index, "ceiling"].tolist() == pytest.approx(
         expected.tolist(), rel=0.04
     )
@@ -131,7 +134,7 @@ def test_pyhf_reproduces_the_statistic_of_the_full_workspace(study):
         )
     finally:
         pyhf.set_backend("numpy", "scipy")
-    ours = table(study, "workspaces")["test_statistic"][0]
+    ours = read_rows([study / "3tev/rows/workspaces.npz"])["test_statistic"][0]
     print(f"pyhf {signal - sm:.4f}, offaxis {ours:.4f}")
     assert float(signal - sm) == pytest.approx(ours, rel=0.01)
 

@@ -33,8 +33,11 @@ CONFIG = {
         "paper": {"max_epochs": 2},
     },
 }
-SUMMARIES = {"report", *(f"triphoton_{x}" for x in ("tables", "limit_tables", "pca_tables"))}
-FIGURES = {f"triphoton_{name}_figures" for name in ("pca", "scan", "limit")}
+SUMMARIES = {
+    "report",
+    *(f"limits_{x}" for x in ("table", "parabolas", "yields", "combine", "summary", "hepdata")),
+}
+FIGURES = {f"limits_{x}" for x in ("figures", "parabola_figure", "contours", "features", "paper")}
 
 
 def add_inputs(folder):
@@ -89,16 +92,14 @@ def test_nothing_reruns_after_a_touch_a_comment_or_other_cores(checkout):
             checkout / "workflow/offaxis/simulate/triphoton/amplitudes.py", "\n\n\n", "\n# why\n\n"
         ),
         edited(checkout / "workflow/offaxis/scores/pca.py", "The distance", "A distance"),
-        edited(checkout / "workflow/scripts/triphoton_score.py", "\n\n", "\n# why\n"),
+        edited(checkout / "workflow/scripts/limits_fill.py", "\n\n", "\n# why\n"),
         edited(checkout / "sheet.tsv", "\n", "\n\n"),
     ):
         assert not planned(checkout, cores=2)
 
 
 def test_a_luminosity_reruns_no_generation_or_training(checkout):
-    stages = {
-        f"triphoton_{x}" for x in ("cut_scan", "parabolas", "limits", "exclusion", "combinations")
-    }
+    stages = {f"limits_{x}" for x in ("choose", "expected", "exclusion", "global", "export")}
     rules = set(planned(checkout, changed(luminosities_per_ab={3: [2]})))
     assert stages <= rules <= stages | SUMMARIES | FIGURES
     assert not planned(checkout), "a dry run must leave no trace"
@@ -113,40 +114,71 @@ def test_a_new_energy_runs_only_its_own_jobs_and_the_summaries(checkout):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("present/figures/scans.py", {"triphoton_scan_figures"}),
-        ("present/figures/style.py", FIGURES | {"search_figures", "search_performance"}),
+        ("present/figures/scans.py", {"limits_parabola_figure"}),
+        ("present/figures/style.py", FIGURES | {"search_figures"}),
     ],
 )
 def test_a_plotting_edit_redraws_only_figures(checkout, module, expected):
     with edited(checkout / "workflow/offaxis" / module, "\n\n\n", "\nEDIT = 1\n\n"):
-        assert set(planned(checkout)) == expected | {"report"}
+        rules = set(planned(checkout))
+    assert expected | {"report"} <= rules
+    assert all(name.startswith("search") for name in rules - expected - {"report"})
+    assert not {"search_toy", "search_train"} & rules
 
 
 def test_an_amplitude_edit_reruns_the_triphoton_study_and_not_the_search(checkout):
     with edited(checkout / "workflow/offaxis/simulate/triphoton/amplitudes.py", "16 * ", "17 * "):
         rules = set(planned(checkout))
-    assert {"triphoton_generate", "triphoton_limits"} <= rules
+    assert {"triphoton_generate", "limits_expected"} <= rules
     assert not any(name.startswith("search") for name in rules)
 
 
 def test_a_script_a_rules_command_and_a_sample_are_tracked(checkout):
     scripts, rules = checkout / "workflow/scripts", checkout / "workflow/rules"
-    with edited(scripts / "triphoton_parabolas.py", "\n\n", "\nEDIT = 1\n"):
-        assert "triphoton_parabolas" in planned(checkout)
-    with edited(rules / "triphoton_limits.smk", "triphoton_parabolas.py", "triphoton_limits.py"):
-        assert "triphoton_parabolas" in planned(checkout)
+    with edited(scripts / "limits_parabolas.py", "\n\n", "\nEDIT = 1\n"):
+        assert "limits_parabolas" in planned(checkout)
+    with edited(rules / "limits_tables.smk", '"limits_parabolas.py"', '"limits_table.py"'):
+        assert "limits_parabolas" in planned(checkout)
     with edited(checkout / "sm.csv", ",22", ",11"):
         os.utime(checkout / "sm.csv", (0, 0))  # as after `mv old.csv sm.csv`
         jobs = planned(checkout)
-    assert {"convert", "triphoton_train"} <= set(jobs) and "triphoton_generate" not in jobs
+    assert {"convert", "limits_train"} <= set(jobs) and "triphoton_generate" not in jobs
 
 
 def test_a_stale_result_is_not_accepted_without_snakemakes_records(checkout):
     shutil.rmtree(checkout / ".snakemake")
     assert not planned(checkout)
-    assert "triphoton_exclusion" in planned(checkout, changed(toys=2000))
+    assert "limits_exclusion" in planned(checkout, changed(toys=2000))
     with edited(checkout / "workflow/offaxis/stats/eft/significance.py", "2 * (", "3 * ("):
-        assert "triphoton_limits" in planned(checkout)
+        assert "limits_expected" in planned(checkout)
+
+
+def test_results_dated_ahead_hide_no_change(checkout):
+    for path in (checkout / "results").rglob("*"):
+        ahead_ns = path.stat().st_mtime_ns + 3600 * 10**9
+        os.utime(path, ns=(ahead_ns, ahead_ns))
+    assert "limits_expected" in planned(checkout, changed(luminosities_per_ab={3: [2]}))
+    assert "triphoton_generate" in planned(checkout, CONFIG | {"seed": 2})
+    assert not planned(checkout)
+
+
+def test_a_run_with_nothing_to_do_prints_the_headlines(checkout):
+    printed = run_workflow(checkout, CONFIG, root=checkout).stdout
+    assert "Nothing to be done" in printed and "Expected limits of triphoton" in printed
+
+
+def test_results_of_an_earlier_config_do_not_lie_beside_new_ones(checkout, tmp_path):
+    for name in ("results", "sm.csv", "sheet.tsv"):
+        subprocess.run(["cp", "-a", checkout / name, tmp_path], check=True)
+    results = tmp_path / "results"
+    (results / "triphoton/mine.csv").write_text("the user's own")
+    config = changed(luminosities_per_ab={3: [2]})
+    run_workflow(tmp_path, config, "results/triphoton/limits.csv", root=checkout)
+    earlier = ["report.html", "triphoton/figures/contours.png", "triphoton/workspaces/3tev.json"]
+    for name in [*earlier, "triphoton/exclusion.csv", "triphoton/study.json"]:
+        assert not (results / name).exists() and (results / "outdated" / name).exists()
+    assert (results / "triphoton/mine.csv").exists()
+    assert (results / "search/paper_toy/bumps.csv").exists()
 
 
 def test_ten_kills_on_two_cores_leave_the_tables_of_an_unbroken_run_on_one(checkout, tmp_path):

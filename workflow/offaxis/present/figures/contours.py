@@ -12,7 +12,7 @@ from matplotlib.path import Path
 
 from offaxis.limits.settings import Presenting
 from offaxis.present.figures.labels import coefficient_label, energy_label, method_colours
-from offaxis.present.figures.style import grid_of, panels, plain
+from offaxis.present.figures.style import grid_of, legend_below, panels, plain
 from offaxis.present.markup import exponent_of
 
 ENDS = ["first_coefficient", "second_coefficient"]
@@ -47,8 +47,5 @@ def contours(numbers: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataF
     methods = numbers["method"].unique()
     handles = [Patch(label=plain(study.method_label(name)), **styles[name]) for name in methods]
     sm = Line2D([], [], color="k", marker="+", ls="", label="SM")
-    columns = min(2 * len(figure.axes), 4)
-    figure.legend(
-        handles=[*handles, sm], loc="outside lower center", ncols=columns, title="S < 2 (86% CL)"
-    )
+    legend_below(figure, [*handles, sm], entry_width_inch=1.4, title="S < 2 (86% CL)")
     return figure, numbers

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from offaxis.limits.settings import Presenting
 from offaxis.present.figures.labels import colours, energy_label
-from offaxis.present.figures.style import COLOURS, plain, wrapped_panels
+from offaxis.present.figures.style import COLOURS, legend_below, plain, wrapped_panels
 from offaxis.present.markup import to_mathtext
 
 IN_GEV = re.compile(r"\w+\.(pt|e|px|py|pz)|(mass|pt|recoil_mass)\([^()]*\)")
@@ -37,7 +37,7 @@ def features(numbers: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataF
         axes.set(yscale="log", ylim=(1e-4 * top, 3 * top), xlim=edges[[0, -1]], ylabel="fb per bin")
         axes.minorticks_off()
         axes.set_xlabel(plain(name) + (" [GeV]" if IN_GEV.fullmatch(name) else ""))
-    handles, labels = each[0].get_legend_handles_labels()
-    title = f"{energy_label(numbers['sqrt_s_tev'].iloc[0])}. Lines: excess; dotted: deficit"
-    figure.legend(handles, labels, loc="outside lower center", ncols=min(len(each), 4), title=title)
+    handles, _ = each[0].get_legend_handles_labels()
+    title = f"{energy_label(numbers['sqrt_s_tev'].iloc[0])}. Dotted: a deficit"
+    legend_below(figure, handles, entry_width_inch=2.2, title=title)
     return figure, numbers

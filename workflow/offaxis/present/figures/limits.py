@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from offaxis.limits.ranking import headline, ranking
 from offaxis.limits.settings import Presenting
 from offaxis.present.figures.labels import coefficient_label, colours, energy_label, method_colours
-from offaxis.present.figures.style import panels, plain, wrapped_panels
+from offaxis.present.figures.style import legend_below, panels, plain, wrapped_panels
 from offaxis.present.markup import exponent_of, scaled_unit, to_mathtext
 
 FARTHEST = 6  # an interval is cut off at so many times the typical one of its row
@@ -33,7 +33,7 @@ def intervals(limits: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataF
         Line2D([], [], color=colour[name], lw=3, label=plain(method.label))
         for name, method in study.methods.items()
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(3 * len(each), 4))
+    legend_below(figure, handles, entry_width_inch=1.9)
     columns = ["sqrt_s_tev", "luminosity_per_ab", "operator", "method", "lower", "upper"]
     return figure, rows[[*columns, "lower_error", "upper_error"]]
 
@@ -104,7 +104,7 @@ def reach(numbers: pd.DataFrame, study: Presenting) -> tuple[Figure, pd.DataFram
         axes.set_ylabel(f"Limit on {coefficient_label(study, operator)}")
     handles = [Line2D([], [], color=x, label=energy_label(energy)) for energy, x in colour.items()]
     handles.append(Line2D([], [], color="0.4", ls="--", label="With systematics"))
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(2 * len(each), 5))
+    legend_below(figure, handles, entry_width_inch=1.5)
     if len(numbers):
         figure.suptitle(plain(f"{study.method_label(numbers['method'].iloc[0])}, S = 2"))
     return figure, numbers

@@ -5,20 +5,20 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from offaxis.present.figures.labels import colours, energy_label, operator_label
-from offaxis.present.figures.style import panels, wrapped_panels
+from offaxis.present.figures.style import legend_below, panels, wrapped_panels
 
 
 def spreads(eigenvectors: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
     numbers = eigenvectors[["sqrt_s_tev", "component", "spread", "spread_error"]]
     numbers = numbers.drop_duplicates(["sqrt_s_tev", "component"])
-    figure, ((axes,),) = panels(size_inch=(6.4, 3.6))
+    figure, ((axes,),) = panels(size_inch=(5.4, 3.4))
     axes.set_prop_cycle(color=colours(numbers["sqrt_s_tev"].nunique()))
     for index, (energy, own) in enumerate(numbers.groupby("sqrt_s_tev")):
         style = {"marker": "os^Dv"[index % 5], "fillstyle": "none", "label": energy_label(energy)}
         axes.errorbar(own["component"], own["spread"], own["spread_error"], lw=0.8, **style)
     axes.set(xlabel="Principal component $j$", ylabel=r"Standard deviation $\tilde\epsilon_j$")
     axes.set_xticks(sorted(set(numbers["component"])))
-    _legend_beside(figure)
+    _legend_below(figure)
     return figure, numbers
 
 
@@ -63,7 +63,7 @@ def significance(scan: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
 def component_count(table: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
     """The upper limit on the first operator, since lower limits can jump between ranges."""
     table = table[table["operator"] == table.groupby("sqrt_s_tev")["operator"].transform("first")]
-    figure, ((axes,),) = panels(size_inch=(6.4, 3.6))
+    figure, ((axes,),) = panels(size_inch=(5.4, 3.4))
     axes.set_prop_cycle(color=colours(table["sqrt_s_tev"].nunique()))
     for index, (energy, own) in enumerate(table[table["note"] == "ok"].groupby("sqrt_s_tev")):
         four = np.interp(4, own["components"], own["upper"])
@@ -74,13 +74,10 @@ def component_count(table: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
     axes.set(
         xlabel="Number of principal components", ylabel="Upper limit relative to four components"
     )
-    _legend_beside(figure)
+    _legend_below(figure)
     return figure, table
 
 
-def _legend_beside(figure: Figure) -> None:
-    """The figure widens with the legend's columns."""
-    if count := len(figure.axes[0].get_legend_handles_labels()[0]):
-        columns = 1 + count // 15
-        figure.set_figwidth(figure.get_figwidth() + 1.6 * (columns - 1))
-        figure.legend(loc="outside right upper", ncols=columns)
+def _legend_below(figure: Figure) -> None:
+    if handles := figure.axes[0].get_legend_handles_labels()[0]:
+        legend_below(figure, handles, entry_width_inch=1.8)

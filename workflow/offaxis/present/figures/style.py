@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from cycler import cycler
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from offaxis.tables import write_csv
@@ -66,6 +67,17 @@ def grid_of(
     return figure, lambda row, column: figure.add_subplot(
         grid[row_values.index(row), column_values.index(column)]
     )
+
+
+def legend_below(
+    figure: Figure, handles: Sequence[Artist], entry_width_inch: float, title: str | None = None
+) -> None:
+    """The figure grows by the legend's rows, so that any number of entries leaves the data free."""
+    most_columns = max(int(figure.get_figwidth() / entry_width_inch), 1)
+    rows = math.ceil(len(handles) / most_columns)
+    figure.set_figheight(figure.get_figheight() + 0.2 * (rows + bool(title)))
+    columns = math.ceil(len(handles) / rows)
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns, title=title)
 
 
 def plain(text: str) -> str:
