@@ -152,7 +152,7 @@ def test_two_coefficients_are_too_few(tmp_path):
 def test_the_sheet_extends_the_papers_study_or_replaces_it(tmp_path, operator, energies, operators):
     plan = plan_of(samples=scan_of(tmp_path, operator))
     assert plan.energies_tev == energies and len(plan.operators(6)) == operators
-    assert not plan.process(6, "main").is_triphoton, "the user's events may be of any process"
+    assert plan.process(6, "main").is_triphoton == (operator == "T0")
 
 
 def test_a_default_that_is_written_out_counts_as_set(tmp_path):

@@ -90,7 +90,7 @@ def test_numbers_are_rounded_to_their_errors():
 
 @given(st.text("a_^{}$\\ ,-%#αΛ", max_size=12))
 def test_any_label_can_be_drawn(text):
-    figure, ((axes,),) = panels()
+    _, ((axes,),) = panels()
     label = axes.set_title(to_mathtext(text))
     assert label.get_window_extent().width >= 0
     assert "$" not in to_markdown(text).replace(r"\$", "")

@@ -124,7 +124,7 @@ def test_another_process_with_named_weights_runs_to_figures(tmp_path):
     assert found["luminosity_gain"][["cells", "optimal"]].min() > 1.5
     assert found.loc["optimal", "upper"] == pytest.approx(0.1, rel=0.15)
     latex = (tmp_path / "results/triphoton/limits.tex").read_text()
-    assert r"=c{\_}{\$}W{\%}{\textbackslash}x" in latex
+    assert r"=c\_\$W\%{\textbackslash}x" in latex
 
 
 @pytest.mark.parametrize(

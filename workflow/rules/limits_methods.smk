@@ -49,7 +49,7 @@ rule limits_train:
         "../scripts/limits_train.py"
 
 
-LIMITS_FILL = Stage("limits_fill.py", lambda w: STUDIES.region(w).method(w.binning))
+LIMITS_FILL = Stage("limits_fill.py", lambda w: STUDIES.region(w).filling(w.binning))
 
 
 rule limits_fill:

@@ -1,14 +1,15 @@
 from offaxis.limits.histogram import fill
-from offaxis.limits.methods.interface import Method, load_binnings
+from offaxis.limits.methods.interface import load_binnings
+from offaxis.limits.settings import Filling
 from offaxis.pipeline.job import job
 from offaxis.storage import save_bundle
 
-with job(Method) as task:
-    is_bound, observed = task.settings.info.is_bound, task.input.get("observed")
+with job(Filling) as task:
+    is_bound = task.settings.method.info.is_bound
     filled = fill(
         task.input["scan"],
         load_binnings(task.input["model"]),
-        observed[0] if observed and not is_bound else None,
+        task.input["observed"][0] if task.settings.counts_observed else None,
         truth=is_bound,
         with_shifts=not is_bound,
     )

@@ -147,20 +147,21 @@ class Plan:
         return GeneratorCuts(*detector.true_bounds(PHOTON, pt_gev, abs_eta), delta_r)
 
     def process(self, sqrt_s_tev: float, channel: str) -> Process:
-        """The tri-photon amplitudes and symmetries serve only events that we made with them."""
+        """The tri-photon amplitudes and symmetries serve only that process and its operators."""
         selection = self.channels[channel]
         is_ours = self.generates_three_photons and not (
             self.study.isr
             or self.rows(sqrt_s_tev, "background")
             or self.generated_backgrounds
-            or self.generated_operators(sqrt_s_tev) != self.fitted_operators(sqrt_s_tev)
+            or not set(self.fitted_operators(sqrt_s_tev)) <= set(OPERATORS)
         )
         if selection.features:
             return Process(False, False, self.has_lepton_beams, "none")
         # A cut of the user's may tell one side from the other.
         is_mirrored = is_ours and not any(other.cuts for other in self.channels.values())
+        has_truth = is_ours and not self.scanned_in_sheet(sqrt_s_tev)
         return Process(
-            is_ours, is_ours, self.has_lepton_beams, "mirror" if is_mirrored else "rotation"
+            is_ours, has_truth, self.has_lepton_beams, "mirror" if is_mirrored else "rotation"
         )
 
     @cached_property

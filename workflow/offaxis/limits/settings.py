@@ -39,6 +39,12 @@ class Training:
 
 
 @dataclass(frozen=True)
+class Filling:
+    method: Method
+    counts_observed: bool
+
+
+@dataclass(frozen=True)
 class Region:
     """One channel in one run of the collider."""
 

@@ -14,6 +14,7 @@ from offaxis.config.samples import Point
 from offaxis.stats.eft.monomials import positions_of
 from offaxis.stats.eft.yields import Yields, sum_groups
 
+ROUNDING = 3e-7  # of the weights: a term that cancels to less than this share of them is zero
 SHAPE = "shape"  # the one shift that moves the SM alone
 
 
@@ -97,14 +98,16 @@ class Template:
         processes = list(dict.fromkeys(source.process for source in self.layout.sources))
         width = len(positions_of(operators, self.layout.operators))
         terms = np.zeros((len(processes), self.bins, width))
-        covariance = np.zeros((*terms.shape, width))
+        covariance, sizes = np.zeros((*terms.shape, width)), np.zeros_like(terms)
         shifts = {name: np.zeros_like(terms) for name in self.sums[0].shifts}
         for source, sums in zip(self.layout.sources, self.sums, strict=True):
             row, matrix = processes.index(source.process), self.layout.matrix(source, operators)
             terms[row] += sums.columns @ matrix.T
+            sizes[row] += np.abs(sums.columns) @ np.abs(matrix.T)
             covariance[row] += matrix @ sums.products @ matrix.T
             for name, shift in sums.shifts.items():
                 shifts[name][row] += shift @ matrix.T
+        terms[np.abs(terms) < ROUNDING * sizes] = 0
         if SHAPE in shifts:
             shifts[SHAPE][..., 1:] = 0
         return Yields(operators, processes, terms, covariance, shifts)

@@ -9,7 +9,7 @@ from offaxis.config.study import BEAM_CODES, Workspace
 from offaxis.events.cuts import parse
 from offaxis.limits.methods.interface import Method
 from offaxis.limits.plan import Plan, Polarisations
-from offaxis.limits.settings import Choosing, Region, Selecting, Training
+from offaxis.limits.settings import Choosing, Filling, Region, Selecting, Training
 from offaxis.pipeline.conversions import Conversions
 from offaxis.seeds import derive_seed
 from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generation, Generator
@@ -161,6 +161,10 @@ class RegionJobs:
     def method(self, binning: str) -> Method:
         """Methods that share a binning differ only in how they use it."""
         return self.plan.catalogue(self.run.sqrt_s_tev)[binning]
+
+    def filling(self, binning: str) -> Filling:
+        method = self.method(binning)
+        return Filling(method, bool(self.features("observed")) and not method.info.is_bound)
 
     def trains_on(self, binning: str) -> str:
         """Without a training sample, the SM weights of the scan's tuning events stand in."""

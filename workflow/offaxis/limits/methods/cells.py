@@ -17,9 +17,9 @@ TRAINING_EVENTS_A_CELL = (8, 80)  # at least, at most
 ROWS_IN_CACHE = 256
 # A feature that varies by less than this share of its mean is fixed by the beams, but for noise.
 LEAST_SPREAD = 0.05
-# A signal may lie where no training event does. So past the outermost cells, by TAIL_GAP standard
-# deviations, each feature is cut into slices that grow by TAIL_RATIO.
-TAIL_GAP, TAIL_RATIO, TAIL_BINS = 0.5, 1.25, 24
+# A signal may lie where no training event does. So TAIL_GAP standard deviations past the last
+# TAIL_EVENTS of them, each feature is cut into slices that grow by TAIL_RATIO.
+TAIL_EVENTS, TAIL_GAP, TAIL_RATIO, TAIL_BINS = 20, 0.5, 1.25, 24
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class Model:
         k_means.fit(x, sample_weight=weight[rows] / weight[rows].mean())
         centres = k_means.cluster_centers_
         # Events that balance have bounded features, and so no tails.
-        edges = None if process.symmetry == "mirror" else _signed(centres).max(axis=0) + TAIL_GAP
+        edges = None
+        if process.symmetry != "mirror":
+            edges = np.sort(_signed(x), axis=0)[-min(TAIL_EVENTS, len(x) // 8)].clip(0) + TAIL_GAP
         return cls(list(objects), process.symmetry, mean, std, centres, edges)
 
     @property

@@ -75,7 +75,7 @@ def legend_below(
     """The figure grows by the legend's rows, so that any number of entries leaves the data free."""
     most_columns = max(int(figure.get_figwidth() / entry_width_inch), 1)
     rows = math.ceil(len(handles) / most_columns)
-    figure.set_figheight(figure.get_figheight() + 0.2 * (rows + bool(title)))
+    figure.set_figheight(figure.get_figheight() + 0.23 * (rows + bool(title)))
     columns = math.ceil(len(handles) / rows)
     figure.legend(handles=handles, loc="outside lower center", ncols=columns, title=title)
 

@@ -18,7 +18,9 @@ from offaxis.stats.eft.significance import squared_significance
 from offaxis.stats.eft.yields import Yields, stands_out, sum_groups
 
 FEWEST_EFFECTIVE_EVENTS = 10  # of the SM, among the tuning events; the limits use four times more
+SPOILING_COST = 1e9  # of making a neighbour thin, beyond any squared distance within a method
 MOST_NOISE = 0.02  # as a share of S^2
+MUCH_NOISE = 1.0  # in the S^2 = 4 of the tuning events, which have four times that of the others
 MOST_LOSS = 0.05  # of S^2, to be rid of noise
 # The rows of a bin's moments at each benchmark: N_bg, N, and their variances and covariance.
 SM, TOTAL, SM_VARIANCE, TOTAL_VARIANCE, COVARIANCE = range(5)
@@ -112,6 +114,9 @@ def _nearest(weak: int, alive: Array, positions: Array, sm: Array, variance: Arr
     if sm[weak] > 0:
         log_weights = np.log(np.maximum(variance, 1e-300) / np.maximum(sm, 1e-150))
         cost *= 1 + (log_weights[others] - log_weights[weak]) ** 2
+    is_thin = sm[others] ** 2 < FEWEST_EFFECTIVE_EVENTS * variance[others]
+    joint_sm, joint_variance = sm[others] + sm[weak], variance[others] + variance[weak]
+    cost[~is_thin & (joint_sm**2 < FEWEST_EFFECTIVE_EVENTS * joint_variance)] += SPOILING_COST
     return int(others[cost.argmin()])
 
 
@@ -125,18 +130,22 @@ def _join(weak: int, other: int, alive: Array, sums: Array, groups: Array) -> Ar
 def _pool_neighbours(moments: Array, positions: Array) -> Array:
     """Where noise is spread over all bins, as for separate scan samples, neighbours average it out.
 
-    `_join_alike` keeps about I^2 / (I + noise) of the information I, so that is made largest.
+    `_join_alike` keeps about I^2 / (I + noise) of the information I, so that is made largest; but
+    it is misled by much noise, so a step that still has much must be twice as good.
     """
     sums, groups, alive = moments.copy(), np.arange(len(moments)), np.arange(len(moments))
-    steps, kept = [], []
+    steps, merits, positions = [], [], positions.copy()
     while True:
-        information = _information(sums[alive])
+        information, noise = _information(sums[alive]), _noise(sums[alive])
+        kept = np.exp(np.log(information / (1 + noise / information)).mean())
         steps.append(groups.copy())
-        kept.append(information**2 / (information + _noise(sums[alive])))
+        merits.append(kept / np.clip(noise.max() / MUCH_NOISE, 1, 2))
         if len(alive) == 1:
-            return _renumbered(steps[np.log(kept).sum(axis=1).argmax()])
+            return _renumbered(steps[np.argmax(merits)])
         weakest = alive[_effective_events(sums[alive]).argmin()]
         other = _nearest(weakest, alive, positions, sums[:, SM, 0], sums[:, SM_VARIANCE, 0])
+        pair = [weakest, other]
+        positions[other] = np.average(positions[pair], 0, np.abs(sums[pair, SM, 0]) + 1e-300)
         alive = _join(weakest, other, alive, sums, groups)
 
 
@@ -150,7 +159,7 @@ def _join_alike(tuned: Array, held_out: Array) -> Array:
         tuned[first] += tuned[second]
         held_out[first] += held_out[second]
         can_afford = _squared(tuned[is_alive]) >= (1 - MOST_LOSS) * information
-        if not (is_noisy & can_afford).any():
+        if not (is_noisy.any() and can_afford.all()):
             break
         groups[groups == second] = first
     return _renumbered(groups)
