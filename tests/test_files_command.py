@@ -58,7 +58,7 @@ def test_init_writes_valid_examples_and_overwrites_nothing(tmp_path, monkeypatch
     config = (tmp_path / "offaxis.yaml").read_text()
     assert load_config(ROOT, yaml.safe_load(config)) == load_config(ROOT, {})
     sheet = (tmp_path / "samples.tsv").read_text().replace("# 3\t", "3\t")
-    for name in re.findall(r"\w+\.(?:lhe\.gz|root)", sheet):
+    for name in [*re.findall(r"\w+\.(?:lhe\.gz|root)", sheet), "other.csv"]:
         written(tmp_path / name, "events")
     assert len(read_sample_sheet(written(tmp_path / "samples.tsv", sheet))) == 7
     uncommented = re.sub(r"(?m)^# ", "", config.partition("seed: 1")[2])

@@ -20,6 +20,6 @@ seed: 1
 #     paper_toy: null                  # null drops a dataset
 #     realistic_toy: null
 #     my_run:
-#       data: events.csv               # CSV, Parquet, ROOT, LHE, HepMC or LHCO
-#       particle: muon                 # the kind of track, where the file does not say
+#       data: events.csv               # a file, "a/glob/*.root", a folder or a list
+#       particle: muon                 # the tracks' kind, if the file lacks it; or one for each
 #       reference: null                # a signal-free sample to train on, if you have one
