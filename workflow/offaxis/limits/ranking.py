@@ -39,10 +39,12 @@ def ranking(limits: pd.DataFrame) -> pd.DataFrame:
 def best_method(limits: pd.DataFrame, study: Presenting) -> str:
     """Of the analyses that set the most limits without systematics, the one with the narrowest."""
     rows = headline(limits).query("systematics == 'none'")
-    log_widths = np.log(rows["upper"] - rows["lower"]).groupby(rows["method"], sort=False)
+    log_widths = np.log(rows["upper"] - rows["lower"])
 
     def merit(name: str) -> tuple[int, float]:
-        bounded = [x for x in log_widths.get_group(name) if np.isfinite(x)]
+        bounded = [x for x in log_widths[rows["method"] == name] if np.isfinite(x)]
         return len(bounded), -sum(bounded)
 
-    return max((name for name in log_widths.groups if not study.methods[name].is_bound), key=merit)
+    return max(
+        (name for name in rows["method"].unique() if not study.methods[name].is_bound), key=merit
+    )
