@@ -2,7 +2,7 @@
 
     python -m benchmarks.validate_amplitudes [CASE ...]
 
-It prints the table in docs/madgraph.md, and installs MadGraph if need be.
+It prints the table in docs/generator.md, and installs MadGraph if need be.
 """
 
 import gzip
@@ -58,6 +58,7 @@ CASES = {
     "polarised": Case("e+ e- > w+ w- a", Beams(1000, ELECTRONS, (0.3, -0.8)), {"FT0": 10}),
     "radiation": Case("e+ e- > mu+ mu-", Beams(240, ELECTRONS, isr=True)),
     "w_pairs": Case("mu+ mu- > vm vm~ w+ w-", Beams(3000), events=5000),
+    "three_bosons": Case("mu+ mu- > w+ w- z", Beams(3000)),
     "muons_and_photons": Case("mu+ mu- > mu+ mu- a a", Beams(3000), events=2000),
 }
 

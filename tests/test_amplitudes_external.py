@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from offaxis.errors import InputError
+from offaxis.events.kinematics import invariant_mass, to_cartesian
 from offaxis.events.table import concatenate
 from offaxis.simulate.amplitudes.build import Coefficient, build_process
 from offaxis.simulate.amplitudes.focus import Focus
 from offaxis.simulate.amplitudes.generator import Generator
-from offaxis.simulate.amplitudes.integrand import pairs_of
+from offaxis.simulate.amplitudes.integrand import integrands_of, pairs_of
 from offaxis.simulate.amplitudes.tape import record_form
-from offaxis.simulate.beams import Beams
+from offaxis.simulate.beams import PB_GEV2, Beams
 from offaxis.simulate.generator_cuts import GeneratorCuts, Need, Region
 from offaxis.simulate.madgraph.cards import ParameterCard
 from offaxis.simulate.madgraph.delphes import Delphes
@@ -142,6 +143,36 @@ def test_three_photons_agree_with_the_closed_form(sqrt_s_tev, isr):
     assert cross_section_fb(events, basis)[0] == pytest.approx(expected["SM"], rel=0.015)
     for monomial in basis.terms:
         assert term_fb(events, basis, monomial).sum() == pytest.approx(expected[monomial], rel=0.01)
+
+
+def two_bodies(total, first_gev, second_gev, rng):
+    """Momenta at an even pseudorapidity in the rest frame of `total`, and their phase space."""
+    mass, size = invariant_mass(total), total.shape[1]
+    energy = (mass**2 + first_gev**2 - second_gev**2) / (2 * mass)
+    momentum, eta = np.sqrt(energy**2 - first_gev**2), rng.uniform(-7, 7, size)
+    at_rest = to_cartesian(momentum / np.cosh(eta), eta, rng.uniform(0, 2 * np.pi, size)).T
+    boosted = (total[0] * energy + (total[1:] * at_rest).sum(axis=0)) / mass
+    first = np.vstack([boosted, at_rest + total[1:] * (energy + boosted) / (total[0] + mass)])
+    return first, total - first, 7 / np.cosh(eta) ** 2 * momentum / (4 * np.pi * mass)
+
+
+def test_three_bosons_agree_with_a_plain_integration():
+    """MadEvent is 1.4% lower here, so a third method has to decide."""
+    compiled, beams, size = built("mu+ mu- > w+ w- z"), Beams(3000), 200_000
+    ((integrand, _),) = integrands_of(*compiled, beams, GeneratorCuts())
+    *_, w_gev, z_gev = integrand.collider.masses_gev
+    incoming = np.tile([[[1500.0], [0], [0], [1500]], [[1500], [0], [0], [-1500]]], size)
+    rng, estimates_fb = np.random.default_rng(1), []
+    for _ in range(15):
+        pair_gev = rng.uniform(2 * w_gev, 3000 - z_gev, size)
+        z, pair, outer = two_bodies(incoming.sum(axis=0), z_gev, pair_gev, rng)
+        plus, minus, inner = two_bodies(pair, w_gev, w_gev, rng)
+        volume = outer * inner * pair_gev * (3000 - z_gev - 2 * w_gev) / np.pi
+        momenta = np.moveaxis(np.array([*incoming, plus, minus, z]), -1, 0)
+        square = compiled[1].run(integrand.tape, momenta).real[0]
+        estimates_fb.append(1000 * PB_GEV2 * (square * volume).mean() / (2 * 3000**2))
+    ours, _ = cross_section_fb(*generate(compiled, beams, GeneratorCuts()))
+    assert ours == pytest.approx(np.mean(estimates_fb), rel=0.008)
 
 
 def test_final_states_add_up_and_a_seed_repeats():

@@ -1,6 +1,6 @@
 """Studies through the real MadGraph and Delphes, against the built-in generator.
 
-`pytest -m external -s -k madgraph` prints the comparison in docs/madgraph.md.
+`pytest -m external -s -k madgraph` prints the comparison in docs/generator.md.
 """
 
 import gzip
