@@ -12,6 +12,7 @@ triphoton:
   operators: [T0, T2, T5, T7, T8, T9]
   methods: [cut_based, pca, autoencoder, pca_shape, autoencoder_shape, cells, optimal]
   baseline: pca
+  pca: {cut_step: 0.2}  # the paper's cuts are {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
   autoencoder: {inputs: pt, latent: 1}
   events: {training: 600000, signal: 100000, scan: 1000000}
   selection: {objects: [photon, photon, photon], min_pt_over_beam: 0.1, min_delta_r: 0.4}
@@ -65,7 +66,7 @@ study_defaults:
   scan: {points: 21, cut_operator: null, half_widths: {}}
 
   cut_based: {min_pt_over_beam: 0.12, min_gram_determinant: 3.0e-5}
-  pca: {components: 4, cut_step: 0.2, cuts: {}}  # the paper's cuts: {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
+  pca: {components: 4, cut_step: 0.05, cuts: {}}
   autoencoder: {latent: 2, hidden: 16, loss: distance}
   cells: {count: 512}
   optimal: {ratios: auto, bins: 480}

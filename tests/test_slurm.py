@@ -84,17 +84,18 @@ def test_a_failing_job_is_retried_with_more_memory_and_reported(tmp_path, accoun
 
 @pytest.mark.external
 @pytest.mark.xdist_group("slurm")
-def test_madgraph_runs_under_the_users_account_and_partition(tmp_path):
-    config = {"triphoton": {"generator": "madgraph", "events": {"signal": 1000}}}
-    config["madgraph"] = {"events_per_job": 500}
+@pytest.mark.parametrize(("scan", "count"), [("amplitudes", 5), ("reweight", 6)])
+def test_madgraph_runs_under_the_users_account_and_partition(tmp_path, scan, count):
+    config = {"triphoton": {"generator": "madgraph", "events": {"signal": 1000, "training": 1000}}}
+    config["madgraph"] = {"scan": scan, "events_per_job": 500}
     table = "results/triphoton/3tev/features/signal.parquet"
     mine = ["--default-resources", f"slurm_account={ACCOUNT}", f"slurm_partition={PARTITION}"]
     with slurm_cluster(accounting=True) as variables:
         run = run_on_slurm(tmp_path, config, variables, table, *mine)
         assert run.returncode == 0, run.stdout[-4000:]
         jobs = slurm_says(variables, "sacct", "-X", "-P", "--format=Account,Partition")
-    # One compiles, two generate, two run Delphes and one selects.
-    assert jobs == [f"{ACCOUNT}|{PARTITION}"] * 6
+    # One compiles, two generate and one selects. Besides, one is the pilot or two run Delphes.
+    assert jobs == [f"{ACCOUNT}|{PARTITION}"] * count
     assert "Trying to restart" not in run.stdout
     on_cluster = (tmp_path / table).read_bytes()
     run_workflow(tmp_path, config, table, "--forceall")

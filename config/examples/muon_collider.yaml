@@ -9,6 +9,7 @@ studies:
     operators: [T0, T1, T2, T5, T6, T7, T8, T9]
     methods: [pca, cells, optimal]
     baseline: pca  # in the first channel: the paper's cut on three photons
+    pca: {cut_step: 0.2}
     generator: madgraph
     madgraph:
       detector: builtin
