@@ -227,6 +227,18 @@ def test_the_sheets_cross_section_against_the_files(tmp_path, factor, is_slip):
     assert select(tmp_path, rows, 3, PHOTONS).events > 1000
 
 
+def test_three_photons_in_fb_are_refused_though_no_file_states_a_cross_section(tmp_path):
+    rows, study = [], PHOTONS | {"beams": ["mu+", "mu-"]}
+    for i, f in enumerate([-0.3, 0, 0.3]):
+        write_csv(tmp_path / f"{i}.csv", draw(300, i, f))
+        rows.append({"role": "scan", "path": f"{i}.csv", "operator": "T0", "coefficient": f})
+        rows[-1]["cross_section_pb"] = weights_pb("T0", f).sum()
+    select(tmp_path, rows, 3, study)
+    in_fb = [row | {"cross_section_pb": 1000 * row["cross_section_pb"]} for row in rows]
+    with pytest.raises(InputError, match=r"at most 1\.7 fb"):
+        select(tmp_path, in_fb, 3, study)
+
+
 def test_weights_that_slip_by_one_are_refused(tmp_path):
     rows = reweighted(tmp_path)
     rows[1]["weight"], rows[2]["weight"] = "1", "2"

@@ -20,7 +20,7 @@ Fraction = Annotated[float, Interval(ge=0, le=0.5)]
 Eta = Annotated[float, Interval(gt=0, le=10)]
 DeltaR = Annotated[float, Interval(ge=0, le=3)]
 Text = Annotated[str, MinLen(1)]
-Files = Text | Annotated[list[Text], MinLen(1)]  # each a file, a glob or a folder
+Files = Text | list[Text]  # each a file, a glob or a folder
 Kind = Literal["electron", "muon", "pion", "kaon", "proton"]
 Particle = Kind | Annotated[list[Kind], MinLen(1)]  # of all tracks, or of each
 

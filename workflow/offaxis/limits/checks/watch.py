@@ -15,6 +15,7 @@ from offaxis.limits.checks.edges import Shape
 from offaxis.limits.checks.energies import EnergyCheck
 from offaxis.limits.checks.helicities import HelicityCheck, warn_of_helicities
 from offaxis.limits.checks.points import Measured, require_parabolas
+from offaxis.limits.checks.process import require_three_photon_rate
 from offaxis.limits.checks.spectra import Spectra
 from offaxis.limits.layout import Part
 from offaxis.limits.selection import Candidates, Selector
@@ -101,7 +102,9 @@ def require_consistent_scan(watches: Sequence[FileWatch], job: Selecting) -> Spe
     # A wrong cross section cannot fake a step, but would pass for a lack of SM events.
     for own in checked if _are_cuts_checked(sm) else ():
         edges.require_same_edges(_shape(sm), _shape(own), job.key, holds_sm=False)
-    require_parabolas(_measured(scans, sm))
+    measured = _measured(scans, sm)
+    require_parabolas(measured)
+    require_three_photon_rate(measured, job)
     for own in checked if _are_cuts_checked(sm) and _is_sm(sm) else ():
         edges.require_same_edges(_shape(sm), _shape(own), job.key, holds_sm=True)
     for own in [*checked, backgrounds]:
