@@ -8,6 +8,7 @@ from scipy import integrate, ndimage, optimize, special, stats
 
 from offaxis.stats.spectra.bins import filled_bins, prepare
 from offaxis.stats.spectra.features import Feature
+from offaxis.stats.spectra.filling import LogHistogram
 from offaxis.stats.spectra.fit import fit_spectrum
 from offaxis.stats.spectra.line_shape import Tail, line_shape
 from offaxis.stats.spectra.significance import global_sigma
@@ -23,6 +24,8 @@ BACKGROUNDS = {
     "step up": lambda m: 1.0 + (m > 4.01),
     "step down": lambda m: 1.0 + 4 * (m < 4.01),
     "narrow slice": lambda m: 1.0 * (np.abs(m - 4) < 0.15),
+    "box on a dome": lambda m: np.sqrt((m - 2) * (6 - m)) + 2 * (np.abs(m - 3.6) < 0.7),
+    "flank of a huge Gaussian": lambda m: np.exp(-0.5 * ((m - 1.95) / 0.04) ** 2) + 1e-4,
     "vetoed window": lambda m: np.exp(-m / 2) * (np.abs(m - 3.1) > 0.2),
 }
 
@@ -31,6 +34,14 @@ BACKGROUNDS = {
 @pytest.mark.parametrize("shape", BACKGROUNDS)
 def test_edges_and_steps_are_no_peaks(shape, events):
     assert not above(3, fitted(binned(BACKGROUNDS[shape], events)))
+
+
+def test_a_thousand_events_above_a_threshold_are_no_discovery():
+    rng = np.random.default_rng(1)
+    for _ in range(25):
+        histogram = LogHistogram(3.376)
+        histogram.fill(3.376 + rng.gamma(2.5, 0.3, 1000))
+        assert not above(3, fit_spectrum(histogram.spectrum()))
 
 
 def test_false_alarms_and_goodness_of_fit_are_calibrated():
@@ -57,6 +68,22 @@ def test_line_shape_is_the_stated_mixture(tail, density):
     np.testing.assert_allclose(ours, (stats.norm.pdf(z) + 0.5 * density(z)) / 1.5, atol=1e-10)
     integral = integrate.cumulative_trapezoid(ours, z, initial=0)
     np.testing.assert_allclose(cumulative - cumulative[0], integral, atol=1e-5)
+
+
+def test_radiative_tail_makes_a_crystal_ball_function():
+    z = np.linspace(-20, 5, 1001)
+    beyond_the_core = stats.norm.pdf(0) / stats.crystalball.pdf(0, 1.5, 3) - 1
+    cumulative, density, _ = line_shape(z, [Tail.RADIATIVE], np.log([beyond_the_core, 3.0]))
+    np.testing.assert_allclose(cumulative, stats.crystalball.cdf(z, 1.5, 3), atol=0.008)
+    np.testing.assert_allclose(np.gradient(cumulative, z), density, atol=2e-4)
+
+
+def test_a_tail_too_small_to_fit_is_in_the_yield():
+    signal = 1000 * np.diff(stats.crystalball.cdf((EDGES - 4) / 0.07, 1.5, 3))
+    fit = fit_spectrum(Spectrum(EDGES, falling(30_000) + signal))
+    ((peak,), (fitted_core,)) = fit.peaks, fit.curves.signals.sum(axis=1)
+    assert fitted_core < 0.97 * signal.sum()
+    assert peak.events == pytest.approx(signal.sum(), abs=0.3 * peak.events_error)
 
 
 @pytest.mark.parametrize("log_step", [None, 2.0, -2.0])
@@ -125,10 +152,11 @@ def test_mass_width_and_yield_have_honest_errors(sigma):
         (falling(1e4) + gaussian(400, 5.9, 0.02), [5.9]),
         (binned(lambda m: special.voigt_profile(m - 5, 0.08, 0.07) + 0.02, 300), [5]),
         (binned(lambda m: special.voigt_profile(m - 5, 0.08, 0.07) + 0.02, 1e6), [5]),
+        (binned(lambda m: (m - 2) ** 3 * (6 - m), 4e5) + gaussian(3e6, 4, 0.12), [4]),
         (binned(BACKGROUNDS["step up"], 1e4) + gaussian(300, 4.4, 0.03), [4.4]),
     ],
     ids=["alone", "huge and alone", "beside a giant", "beyond a continuum", "near the end",
-         "long tails", "huge with long tails", "after a step"],
+         "long tails", "huge with long tails", "huge and wide", "after a step"],
 )  # fmt: skip
 def test_peak_is_found(mean, masses):
     assert [peak.mass_gev for peak in above(5, fitted(mean))] == pytest.approx(masses, abs=0.04)

@@ -21,6 +21,11 @@ KINK_SPREAD = 2.0
 MAX_TAILS = 4
 
 
+def kink_reach(bins: Bins) -> float:
+    """The distance in t over which the change of slope at an edge fades."""
+    return min(0.25, 2 * bins.log_range)
+
+
 class Kind(Enum):
     PEAK = 0
     RISE = 1
@@ -55,9 +60,16 @@ class Feature:
 
     @classmethod
     def edge(cls, log_step: float, centre_gev: float, sigma_gev: float, bins: Bins) -> "Feature":
-        reach = min(0.25, 2 * bins.log_range) * (centre_gev - bins.origin_gev)
+        reach = kink_reach(bins) * (centre_gev - bins.origin_gev)
         values = np.array([abs(log_step), centre_gev, math.log(sigma_gev), 0.0])
         return cls(Kind.RISE if log_step > 0 else Kind.FALL, values, kink_reach_gev=abs(reach))
+
+    @classmethod
+    def kink(cls, size: float, centre_gev: float, sigma_gev: float, bins: Bins) -> "Feature":
+        """An edge that only changes the slope, downwards for a positive size."""
+        edge = cls.edge(0.0, centre_gev, sigma_gev, bins)
+        edge.values[KINK] = size
+        return edge
 
     @property
     def is_peak(self) -> bool:

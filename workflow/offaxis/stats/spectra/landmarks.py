@@ -4,6 +4,7 @@ They are read off the counts with no fit, and serve only as a start for one.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ from offaxis.stats.spectra.line_shape import crossings
 
 MOST = 12  # of each kind
 PLAIN_SIGMA = 7.0
+GAP_SIGMA, GAP_DEPTH = 4.0, 0.25
 FOOT_BINS = 7  # on each side of a tall peak, within which its feet lie
 LEAST_CONTRAST = 1.3
 MOST_LEAN = 0.08  # of a peak's width: how far its middle moves from its top to its foot
@@ -26,8 +28,8 @@ def tall_peaks(bins: Bins) -> list[Feature]:
 
 
 def steps(bins: Bins) -> list[Feature]:
-    """Jumps between two stretches of much the same slope."""
-    return _at_every_width(bins, _steps)
+    """Jumps between two stretches of much the same slope, and the two sides of a vetoed window."""
+    return _at_every_width(bins, lambda merged: chain(_steps(merged), _gaps(merged)))
 
 
 def rims(bins: Bins) -> list[Feature]:
@@ -40,8 +42,11 @@ def _at_every_width(fine: Bins, find: Callable[[Bins], Iterator[Feature]]) -> li
     factor = 1
     while len(fine) >= 12 * factor:
         for new in find(fine.merged_by(factor)):
+            reach_gev = max(
+                3 * new.sigma_gev, 1.2 * factor * fine.widths_gev[fine.index(new.centre_gev)]
+            )
             gaps = (abs(new.centre_gev - old.centre_gev) for old in found)
-            if min(gaps, default=np.inf) > 3 * new.sigma_gev and len(found) < MOST:
+            if min(gaps, default=np.inf) > reach_gev and len(found) < MOST:
                 found.append(new)
         factor *= 2
     return found
@@ -85,6 +90,25 @@ def _steps(bins: Bins) -> Iterator[Feature]:
         shares = np.abs(np.diff(heights))
         centre_gev = float(np.average(bins.edges_gev[i + 4 : i + 7], weights=shares))
         yield Feature.edge(jump[i], centre_gev, 0.5 * bins.widths_gev[i + 5], bins)
+
+
+def _gaps(bins: Bins) -> Iterator[Feature]:
+    """One to three low bins. To each side lie one that a cut runs through, and three level ones."""
+    scale = bins.exposure * bins.widths_gev
+    density = np.maximum(bins.counts - bins.pedestal, 0) / scale
+    for length in (3, 2, 1):
+        windows = sliding_window_view(density, length + 8)
+        sides = np.stack([windows[:, :3], windows[:, -3:]])
+        lower_side, floor = sides.min(axis=(0, 2)), windows[:, 4:-4].max(axis=1)
+        sigmas = (np.sqrt(lower_side) - np.sqrt(floor)) * np.sqrt(2 * scale[4 : 4 + len(floor)])
+        is_level = (sides.max(axis=2) < 2 * sides.min(axis=2)).all(axis=0)
+        for i in np.flatnonzero(is_level & (floor < GAP_DEPTH * lower_side) & (sigmas > GAP_SIGMA)):
+            log_step = np.log(lower_side[i] / floor[i]) if floor[i] else 12.0
+            for direction, cut_bin in ((-1, i + 3), (1, i + length + 4)):
+                filled = min(density[cut_bin] / density[cut_bin + direction], 1)
+                bin_gev = bins.widths_gev[cut_bin]
+                centre_gev = bins.centres_gev[cut_bin] + direction * (0.5 - filled) * bin_gev / 2
+                yield Feature.edge(direction * log_step, centre_gev, 0.2 * bin_gev, bins)
 
 
 def _rim(bins: Bins, direction: int) -> Feature | None:

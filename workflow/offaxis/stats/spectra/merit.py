@@ -138,7 +138,7 @@ def unresolved(first: Feature, second: Feature) -> bool:
     return similar_width and abs(first.centre_gev - second.centre_gev) < reach
 
 
-def mimicry(features: Sequence[Feature], bins: Bins) -> float:
+def mimicry(features: Sequence[Feature], bins: Bins, dip_cost: float = DIP_COST) -> float:
     """The cost of edges that do a peak's work: two that make a bump, or one that shapes a peak."""
     total = 0.0
     for edge, other in permutations(features, 2):
@@ -155,7 +155,7 @@ def mimicry(features: Sequence[Feature], bins: Bins) -> float:
             if min(edge.size, other.size) < 0.1:
                 continue
             if gap_gev < 0:  # a dip, which is rare
-                total += DIP_COST
+                total += dip_cost
                 continue
             no_plateau = gap_gev < 1.5 * (edge.sigma_gev + other.sigma_gev)
             total += FORBIDDEN if no_plateau else MIMIC_COST

@@ -15,10 +15,10 @@ from offaxis.stats.spectra.rivals import rivals
 from offaxis.stats.spectra.solver import Solution
 
 # q is at most offset + margin * (the peak's lead over an edge in its place).
-EDGE_OFFSET, EDGE_MARGIN = 8.0, 4.0
+EDGE_OFFSET, EDGE_MARGIN = 4.0, 4.5
 FEWEST_EVENTS = 2.5
 WIDEST_SHARE = 0.35  # FWHM over the fitted range
-BEND_FLAW, STEP_FLAW, NEARBY_STEP_FLAW = 0.4, 0.25, 0.15  # shares of each
+BEND_FLAW, STEP_FLAW, NEARBY_STEP_FLAW = 0.4, 0.25, 0.3  # shares of each
 SKIRT = 0.2  # a peak below this share of a taller one's tail is a flaw of that tail
 LEAST_EXPECTED = 5.0  # in a bin of the chi-square
 

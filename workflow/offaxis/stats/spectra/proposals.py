@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from offaxis.arrays import Array
 from offaxis.stats.spectra.bins import Bins
-from offaxis.stats.spectra.features import SIZE, WIDEST_SIGMA, Feature
+from offaxis.stats.spectra.features import KINK_SPREAD, SIZE, WIDEST_SIGMA, Feature, kink_reach
 from offaxis.stats.spectra.line_shape import Tail, line_shape, tail_shape
 from offaxis.stats.spectra.solver import Solution
 
@@ -71,7 +71,7 @@ def peak_proposals(
 
 
 def edge_proposals(solution: Solution) -> list[Proposal]:
-    """The best step and the best change of slope of each width, strongest first."""
+    """The best rise and fall of each width, and the best kink, strongest first."""
     bins, proposals = solution.grid.bins, []
     background = bins.exposure * solution.prediction.background
     offsets = np.arange(1 - len(bins), len(bins))
@@ -86,6 +86,14 @@ def edge_proposals(solution: Solution) -> list[Proposal]:
                 place = bins.centres_gev[places[i]], width * bins.widths_gev[places[i]]
                 edge = Feature.edge(np.clip(log_step[i], -1.5, 1.5), *place, bins)
                 proposals.append(Proposal(gain[i], edge))
+
+    t = np.log(bins.centres_gev - bins.origin_gev)
+    cusps = np.exp(-np.abs(t - t[:, None]) / (2 * kink_reach(bins)))
+    score, information, _ = efficient_scores(solution, cusps * background)
+    size = score / (information + KINK_SPREAD**-2)
+    i = np.argmax(score * size)
+    kink = Feature.kink(size[i], bins.centres_gev[i], bins.widths_gev[i] / 2, bins)
+    proposals.append(Proposal(score[i] * size[i], kink))
     return sorted(proposals, key=lambda proposal: -proposal.gain)
 
 

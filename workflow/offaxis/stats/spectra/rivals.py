@@ -48,15 +48,16 @@ def rivals(fitter: Fitter, fit: Solution, dropped: Sequence[int], within: float 
     if not main.is_peak or lead < 12:
         return Rivals(_released(smooth))
 
-    starts = (reseated(rest.plus(e), events, grid, continuum) for e in stand_ins(fit, dropped[0]))
+    edges = [*stand_ins(fit, dropped[0]), *_kink_for(fit, dropped[0])]
+    starts = (reseated(rest.plus(edge), events, grid, continuum) for edge in edges)
+
+    own_mimicry = merit.mimicry(fit.features, fitter.bins, dip_cost=0)
 
     def standing(rival: Solution) -> float:
         """Its evidence, less what it costs to have an edge do a peak's work."""
         if merit.edge_is_a_peak(rival, len(rest.features)):
             return -np.inf
-        mimicry = merit.mimicry(rival.features, fitter.bins) - merit.mimicry(
-            fit.features, fitter.bins
-        )
+        mimicry = merit.mimicry(rival.features, fitter.bins, dip_cost=0) - own_mimicry
         return rival.evidence - MIMICRY_SHARE * max(mimicry, 0)
 
     with_edge = max((fitter.solve(m, grid, 20, needed=needed) for m in starts), key=standing)
@@ -78,6 +79,15 @@ def _held(other: Feature, dropped: Feature) -> Feature:
 def _released(fit: Solution) -> Solution:
     features = tuple(replace(feature, box=None) for feature in fit.features)
     return replace(fit, model=replace(fit.model, features=features))
+
+
+def _kink_for(fit: Solution, index: int) -> Iterator[Feature]:
+    """A peak that is low beside its background may be where that changes its slope."""
+    peak, bins = fit.features[index], fit.grid.bins
+    top, centre_gev, sigma_gev = bins.index(peak.centre_gev), peak.centre_gev, peak.sigma_gev
+    if fit.prediction.shapes[index][top] < fit.prediction.background[top]:
+        box = Box(centre_gev - sigma_gev, centre_gev + sigma_gev, sigma_gev / 2)
+        yield replace(Feature.kink(1.0, centre_gev, sigma_gev / 4, bins), box=box)
 
 
 def stand_ins(fit: Solution, index: int) -> Iterator[Feature]:
