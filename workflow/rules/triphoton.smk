@@ -10,7 +10,8 @@ rule triphoton_generate:
     input:
         clock=TRIPHOTON_GENERATE.clock,
     output:
-        table="results/{study}/{energy}tev/{run}events/{role}-{chunk}.parquet",
+        # They are made in a second, and would be most of the results. `--notemp` keeps them.
+        table=temp("results/{study}/{energy}tev/{run}events/{role}-{chunk}.parquet"),
     log:
         "results/logs/{study}/{energy}tev/{run}generate-{role}-{chunk}.log",
     conda:

@@ -18,7 +18,11 @@ def to_collider(momenta: Array) -> tuple[Array, Array, Array]:
     """pT, eta and phi of (..., 3) momenta. Eta is large, never infinite, along the beam."""
     px, py, pz = np.moveaxis(momenta, -1, 0)
     pt = np.sqrt(px * px + py * py)
-    return pt, np.arcsinh(pz / np.maximum(pt, 1e-12)), np.arctan2(py, px)
+    return pt, pseudorapidity(pt, pz), np.arctan2(py, px)
+
+
+def pseudorapidity(pt: Array, pz: Array) -> Array:
+    return np.arcsinh(pz / np.maximum(pt, 1e-12))
 
 
 def wrap_angle(angle: Array) -> Array:

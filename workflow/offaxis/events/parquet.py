@@ -1,7 +1,7 @@
 """Columns of arrays in a Parquet file with versioned metadata, written and read in batches."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,14 +40,18 @@ def to_numpy(column: pa.Array) -> Array:
 
 
 def write_batches(
-    path: Path, batches: Iterable[Mapping[str, pa.Array]], metadata: Mapping[str, Any]
+    path: Path,
+    batches: Iterable[Mapping[str, pa.Array]],
+    metadata: Mapping[str, Any],
+    repetitive: Sequence[str] = (),
 ) -> None:
     """Write at least one batch. `metadata` is read last, so the batches' source may fill it."""
     tables = (pa.table(dict(batch)) for batch in batches)
     first = next(tables)
     # Random floats do not compress, and trying would cost more than generating them.
+    coded = [name + suffix for name in repetitive for suffix in ("", ".list.element")]
     with pq.ParquetWriter(
-        path, first.schema, compression="none", use_dictionary=False, write_statistics=False
+        path, first.schema, compression="none", use_dictionary=coded, write_statistics=False
     ) as writer:
         writer.write_table(first)
         for table in tables:
@@ -62,10 +66,11 @@ def read_metadata(path: Path) -> dict[str, Any]:
     return metadata
 
 
-def read_batches(path: Path) -> Iterator[dict[str, pa.Array]]:
+def read_batches(path: Path, skip: Sequence[str] = ()) -> Iterator[dict[str, pa.Array]]:
     """The batches as they were written."""
     read_metadata(path)
     with pq.ParquetFile(path) as file:
+        names = [name for name in file.schema_arrow.names if name not in skip]
         for index in range(file.num_row_groups):
-            table = file.read_row_group(index, use_threads=False)
+            table = file.read_row_group(index, names, use_threads=False)
             yield {name: table[name].combine_chunks() for name in table.column_names}

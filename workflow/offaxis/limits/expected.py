@@ -17,7 +17,7 @@ from offaxis.stats.eft.significance import squared_significance
 
 TOLERABLE_ERROR = 0.02  # on a limit
 TOLERABLE_VARIANCE = 0.2  # from the simulation, relative to that of the counts
-REACH_FACTORS = np.geomspace(0.01, 100, 9)  # on the conservative luminosity
+REACH_FACTORS = np.geomspace(0.1, 100, 7)  # on the conservative luminosity
 MEDIAN = 2  # among the five bands
 
 

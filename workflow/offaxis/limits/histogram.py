@@ -80,7 +80,7 @@ def fill(
             bins = replica.assign(batch.features) + size * batch.is_tuning
             sums = Sums.of(bins, inside, 2 * size)
             if replica is replicas[0] and with_shifts:
-                log_pt = np.log(np.maximum(batch.softest_pt_gev, 1e-3), dtype=np.float64)
+                log_pt = np.log(np.maximum(batch.softest_pt_tev.astype(np.float64), 1e-6))
                 sm = inside @ layout.sources[source].sm.mean(axis=0)
                 moments += [sm.sum(), sm @ log_pt, sm @ log_pt**2]
                 sums.shifts[SHAPE] = _column_sums(bins, inside * log_pt[:, None], 2 * size)

@@ -73,7 +73,7 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
             require_observed_like(prediction, watches, job)
         metadata["description"] = json.loads(json.dumps(description, default=plain))
 
-    parquet.write_batches(output, batches(), metadata)
+    parquet.write_batches(output, batches(), metadata, repetitive=["source", "is_inside"])
 
 
 def _select(
@@ -112,7 +112,7 @@ def _select(
             "is_inside": is_inside.compress(keep, 1).T.astype(np.uint8),
             "weights": weights.take(rows, 0).astype(np.float32),
             "is_tuning": _is_tuning(found)[keep],
-            "softest_pt_gev": pt[selector.visible].min(axis=0)[keep],
+            "softest_pt_tev": (pt[selector.visible].min(axis=0)[keep] / 1000).astype(np.float16),
         }
         if job.role == "scan":
             passed = np.zeros(len(events), np.intp)
@@ -123,7 +123,9 @@ def _select(
                 if job.selection.features:
                     columns[name] = selector.features(found, scale).compress(keep, 0)
         if keep_truth and truth is not None:
-            columns["true_features"] = truth.four_momenta_gev.reshape(-1, 12)[rows].astype("f4")
+            # Half precision is ten times finer than the detector.
+            momenta_tev = truth.momenta_gev.reshape(-1, 9).take(rows, 0) / 1000
+            columns["true_momenta_tev"] = momenta_tev.astype(np.float16)
         counted = is_inside[NOMINAL, keep] if is_counted else np.ones(len(rows), bool)
         tally.selected += int(counted.sum())
         tally.tuning += int(columns["is_tuning"][counted].sum())

@@ -48,7 +48,7 @@ class Selected:
     weights: Array  # (events, columns), in fb
     source: Array  # the sample that an event came from
     is_tuning: Array  # chooses cuts and bins, and so takes no part in the limits
-    softest_pt_gev: Array
+    softest_pt_tev: Array
     shifted: list[Array] = field(default_factory=list)  # the user's features, UP and DOWN
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ class Selected:
         return region
 
 
-COLUMNS = ("features", "is_inside", "weights", "source", "is_tuning", "softest_pt_gev")
+COLUMNS = ("features", "is_inside", "weights", "source", "is_tuning", "softest_pt_tev")
 SHIFTED = ("features_up", "features_down")
 
 
@@ -106,10 +106,13 @@ def iterate_selected(path: Path, truth: bool = False) -> Iterator[Selected]:
     from offaxis.events import parquet
 
     description = read_description(path)
-    for stored in parquet.read_batches(path):
-        if truth:
-            stored["features"] = stored["true_features"]
+    for stored in parquet.read_batches(path, skip=[] if truth else ["true_momenta_tev"]):
         columns = {name: parquet.to_numpy(stored[name]) for name in COLUMNS}
+        if truth:
+            photons_gev = 1000 * parquet.to_numpy(stored["true_momenta_tev"]).astype(np.float32)
+            x, y, z = photons_gev.reshape(-1, 3).T
+            energies_gev = np.sqrt(x * x + y * y + z * z)
+            columns["features"] = np.column_stack([energies_gev, x, y, z]).reshape(-1, 12)
         shifted = [parquet.to_numpy(stored[name]) for name in SHIFTED if name in stored]
         yield Selected(description, **columns, shifted=shifted)
 

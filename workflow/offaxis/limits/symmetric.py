@@ -7,25 +7,27 @@ from typing import Literal
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.events.kinematics import invariant_mass, to_collider
+from offaxis.events.kinematics import invariant_mass, pseudorapidity
 
 # `rotation` about the beam holds for every process. `mirror` adds the mirrors in z and in phi, and
 # is for events that balance. `none` takes the user's own features as they are.
 Symmetry = Literal["none", "rotation", "mirror"]
 
 
-def ordered_objects(features: Array, objects: Sequence[str]) -> Array:
+def ordered_objects(features: Array, objects: Sequence[str], with_phi: bool = True) -> Array:
     """(objects, pT eta E phi, events), with the objects of a kind in order of falling pT."""
-    momenta = np.ascontiguousarray(features.T).reshape(len(objects), 4, -1)
-    pt, eta, phi = to_collider(np.moveaxis(momenta[:, 1:], 1, -1))
-    columns = np.stack([pt, eta, momenta[:, 0], phi], axis=1)
+    energy, px, py, pz = (
+        np.ascontiguousarray(features.T).reshape(len(objects), 4, -1).swapaxes(0, 1)
+    )
+    pt = np.sqrt(px * px + py * py)
+    rows = [pt, pseudorapidity(pt, pz), energy, *([np.arctan2(py, px)] if with_phi else [])]
+    columns = np.stack(rows, axis=1)
     for i, j in combinations(range(len(objects)), 2):
         if objects[i] == objects[j]:
-            swap = columns[i, 0] < columns[j, 0]
-            columns[i], columns[j] = (
-                np.where(swap, columns[j], columns[i]),
-                np.where(swap, columns[i], columns[j]),
-            )
+            # Faster than `where`, which branches on every event.
+            step = (columns[j] - columns[i]) * (columns[i, 0] < columns[j, 0])
+            columns[i] += step
+            columns[j] -= step
     return columns
 
 
@@ -33,11 +35,11 @@ def symmetric_features(features: Array, objects: Sequence[str], symmetry: Symmet
     """pT, eta and E of each object; and without a mirror, signed azimuths and the visible mass."""
     if symmetry == "none":
         return features
-    columns = ordered_objects(features, objects)
+    columns = ordered_objects(features, objects, with_phi=symmetry != "mirror")
     visible = [slot for slot, kind in enumerate(objects) if kind != "missing"]
     if symmetry == "mirror":
         columns[:, 1] *= np.copysign(np.float32(1), columns[visible[0], 1])
-        return columns[:, :3].reshape(3 * len(objects), -1).T
+        return columns.reshape(3 * len(objects), -1).T
     rows = [row for slot, own in enumerate(columns) for row in own[: 3 if slot in visible else 1]]
     # From 0 to 2 pi, so that objects which are back to back lie in the middle of the range.
     rows += list((columns[1:, 3] - columns[0, 3]) % np.float32(2 * np.pi))

@@ -20,6 +20,7 @@ from offaxis.stats.eft.significance import squared_significance, squared_signifi
 from offaxis.stats.eft.yields import cross_sections
 
 ERROR_SIGMAS = 3
+SMOOTH_FROM_BINS = 100
 RUNG, MOST_RUNGS = 2.0, 10
 
 
@@ -157,6 +158,14 @@ class Curve:
             return np.ones(1)
         if rung not in self._dilutions:
             scaled = self.likelihood.scaled(RUNG**rung)
-            squared = scaled.squared_significance(self.grid) if rung else self.significance**2
-            self._dilutions[rung] = np.maximum(RUNG**rung * self._statistical / (squared + 1e-9), 1)
+            # With many bins it is slow to find and smooth, so every third point serves.
+            is_smooth = rung and len(scaled.sm) > SMOOTH_FROM_BINS
+            some = np.flatnonzero(self.grid)[:: 3 if is_smooth else 1]
+            squared = (
+                scaled.squared_significance(self.grid[some])
+                if rung
+                else self.significance[some] ** 2
+            )
+            factors = np.maximum(RUNG**rung * self._statistical[some] / (squared + 1e-9), 1)
+            self._dilutions[rung] = np.interp(self.grid, self.grid[some], factors)
         return self._dilutions[rung]
