@@ -30,7 +30,7 @@ def study(folder: Path, changes: dict[str, Any], *targets: str, way: Any = OUR_S
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    defaults = load_config(ROOT, {})["triphoton"]
+    defaults = load_config(ROOT, {}).tree["triphoton"]
     folder, events = scratch / "study", defaults["events"]["scan"]
     whole = study(folder, {"seed": 1}, "triphoton")
     run_cpu_s = one_run_cpu_s()
