@@ -33,6 +33,7 @@ class Model:
         latent: Annotated[int, Interval(ge=1, le=512)] = 4,
         hidden: Annotated[int, Interval(ge=1, le=1024)] = 16,
         rate: Annotated[float, Interval(gt=0, le=0.1)] = 0.02,
+        steps: Literal[256, 512, 1024, 2048, 4096] = 1024,
         start_seed: Annotated[int, Ge(0)] | None = None,
         inputs: Literal["all", "pt"] = "all",
         loss: Literal["squared", "distance"] = "squared",
@@ -51,7 +52,7 @@ class Model:
         x = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
         misfit = network.squared_error if loss == "squared" else _distance
         parameters = network.train(
-            x, x, (hidden, latent, hidden), ACTIVATIONS, seed, 1024, rate, start_seed, misfit
+            x, x, (hidden, latent, hidden), ACTIVATIONS, seed, steps, rate, start_seed, misfit
         )
         return cls(mean, std, parameters, columns)
 
