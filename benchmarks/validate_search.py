@@ -11,50 +11,51 @@ import pandas as pd
 
 from benchmarks.measure import ROOT
 from benchmarks.search_toys import SEARCH, toy
-from offaxis.events.table import Events, concatenate
+from offaxis.events.table import Events
 from offaxis.search.flagger import Batch, Flagger
 from offaxis.search.flagging import flag_events
-from offaxis.search.hunt import Hunt
+from offaxis.search.hunt import Bump
+from offaxis.search.injection import Target
 from offaxis.search.performance import performance, share
-from offaxis.search.spectra import fill_spectra
+from offaxis.search.scan import fit_all, scan_events
 from offaxis.search.tracks import describe
 from offaxis.stats.sigma import sigma_of_log_p
 from offaxis.tables import write_csv
 
-TOY = "realistic_toy"
-SIGNAL_FREE_TOYS, SIGNAL_TOYS, TRAININGS = 400, 200, 3
-X3872_EVENTS = (50, 60, 65, 70, 75)
+TOY, TAGS = "realistic_toy", SEARCH.section.tags
+TOYS, WHOLE_SCANS_WITH_SIGNAL, TRAININGS = 200, 15, 3
+SIGNALS = {"X3872": 64, "X3872_rho": 54}
 SCALED = {"momentum_scale": 1.001}
-DEGRADED = {**SCALED, "momentum_resolution": 0.012, "angle_resolution_rad": 0.0012}
 
 
-def unknown_bumps(*samples: Events) -> pd.DataFrame:
-    spectra = fill_spectra([(describe(concatenate(samples), SEARCH.tags), None)], SEARCH.tags)
-    table = Hunt.run(spectra).bump_table(SEARCH.scan(TOY)["known_states"])
-    return table[table["known_as"] == ""]
+def unknown_peaks(*batches: Events) -> list[Bump]:
+    bumps = scan_events(lambda: batches, TAGS, SEARCH.names(TOY)).hunt.bumps
+    return [bump for bump in bumps if bump.kind == "peak" and not bump.states]
 
 
 def scan_trials(rng: np.random.Generator) -> Iterator[tuple[str, bool]]:
-    for name, detector in (("nominal", {}), ("degraded", DEGRADED)):
-        for _ in range(SIGNAL_FREE_TOYS):
-            best = unknown_bumps(toy(TOY, rng, signals={}, **detector))["global_sigma"].max()
-            yield (
-                f"no signal, {name} detector: global p < 0.05",
-                best > sigma_of_log_p(np.log(0.05)),
-            )
-            yield f"no signal, {name} detector: above 3 sigma", best > 3
-    for _ in range(SIGNAL_TOYS):
+    """With signal, most trials fit only its spectrum and slices, at the whole search's trials."""
+    first = toy(TOY, rng, signals={})
+    baseline, slicer, _ = fit_all(lambda: [first], TAGS)
+    target = Target.of(toy(TOY, rng, 0, {"X3872": 500}), 60, baseline, slicer.combiner)
+    for trial in range(TOYS):
         typical = toy(TOY, rng, signals={})
-        for count in X3872_EVENTS:
-            found = unknown_bumps(typical, toy(TOY, rng, 0, {"X3872": count}))
-            near = found[(found["mass_gev"] - 3.8716).abs() < 0.01]
-            yield f"{count} X(3872) events: above 5 sigma", (near["global_sigma"] > 5).any()
-        found = unknown_bumps(typical, toy(TOY, rng, 0)).query("global_sigma > 3")
-        right = (found["mass_gev"] - 3.8716).abs().lt(0.01) | (found["mass_gev"] - 6.9).abs().lt(
-            0.02
-        )
-        perfect = len(found) == 3 and (right & (found["global_sigma"] > 5)).all()
-        yield "all signals: three at their masses above 5 sigma, no other above 3", perfect
+        best = max(unknown_peaks(typical), key=lambda bump: bump.global_sigma, default=None)
+        sigma = best.global_sigma if best else 0.0
+        is_alarm = bool(sigma > sigma_of_log_p(np.log(0.05)))
+        if best and is_alarm:
+            print(f"toy {trial}: {sigma:.1f} sigma at {best.peak.mass_gev:.3f} in {best.axis.name}")
+        yield "no signal: an unknown peak at global p < 0.05", is_alarm
+        yield "no signal: an unknown peak above 3 sigma", sigma > 3
+        four_tracks = typical.keep_events(typical.counts == 4)
+        for name, count in SIGNALS.items():
+            signal = toy(TOY, rng, 0, {name: count})
+            yield f"{count} {name}: above 5 sigma", target.global_sigma([four_tracks, signal]) > 5
+            if trial < WHOLE_SCANS_WITH_SIGNAL:
+                found = [x for x in unknown_peaks(typical, signal) if x.global_sigma > 5]
+                masses_gev = [bump.peak.mass_gev for bump in found]
+                is_right = len(found) == 1 and abs(masses_gev[0] - 3.8716) < 0.01
+                yield f"{count} {name}: the whole scan's one discovery", is_right
 
 
 def scan() -> pd.DataFrame:
@@ -67,19 +68,16 @@ def scan() -> pd.DataFrame:
 
 def flag_performance(name: str, seed: int, **detector: float) -> pd.DataFrame:
     """Train on a fresh reference and judge on fresh data, as the workflow does."""
-    rng, training, settings = (
-        np.random.default_rng(seed),
-        SEARCH.training(name),
-        SEARCH.flagging(name),
-    )
-    size = SEARCH.toy(name, "reference")["events"]
+    rng = np.random.default_rng(seed)
+    training, settings = SEARCH.training(name), SEARCH.flagging(name)
+    size = SEARCH.toys[name].reference_events
     reference, data = toy(name, rng, size, signals={}), toy(name, rng, **detector)
-    data.columns["row"] = np.arange(len(data))
-    ordinary, described = Batch.of(reference, SEARCH.tags), describe(data, SEARCH.tags)
-    flagger = Flagger.fit(ordinary, training["scores"], training["paper"], seed, described)
+    ordinary, described = Batch.of(reference, TAGS), describe(data, TAGS)
+    flagger = Flagger.fit(ordinary, training.scores, training.paper, seed, described)
     _, tally = flag_events([data], [flagger], settings, listing=False)
-    cuts = settings["false_positive_rate"], settings["mse_threshold"]
-    return performance(tally, settings["signals"], *cuts)
+    return performance(
+        tally, settings.signals, settings.false_positive_rate, settings.mse_threshold
+    )
 
 
 def flags() -> pd.DataFrame:

@@ -6,8 +6,11 @@ import pytest
 import offaxis
 from offaxis import storage
 from offaxis.errors import InputError
+from offaxis.events.compressed import read_compressed
 from offaxis.events.store import read_events
 from offaxis.scores.interface import from_state
+from offaxis.search.flagger import Batch
+from search_toys import TAGS
 from support import ROOT
 
 STORED = ROOT / "tests/stored"
@@ -42,3 +45,19 @@ def test_limit_models_of_version_1_give_the_bins_that_they_gave(name):
     stored = np.load(STORED / "assigned_v1.npz")
     bins = offaxis.load_model(STORED / f"{name}_v1.npz").assign(stored["probe"])
     assert np.ravel(bins).tolist() == stored[name].ravel().tolist()
+
+
+def test_a_search_model_and_compressed_tracks_of_version_1_give_what_they_gave():
+    stored = np.load(STORED / "flagged_v1.npz")
+    (tracks,) = read_compressed(STORED / "tracks_v1.parquet")
+    np.testing.assert_allclose(tracks.four_momenta_gev, stored["four_momenta_gev"], rtol=1e-9)
+    np.testing.assert_array_equal(tracks.pdg_id, stored["pdg_id"])
+
+    (flagger,) = offaxis.load_model(STORED / "search_v1.npz").flaggers
+    batch = Batch.of(tracks, TAGS)
+    scores, p_values = flagger.evaluate(batch)
+    assert len(scores) == 6 and len(flagger.reasons("hybrid", batch)) == len(tracks)
+    for method in scores:
+        np.testing.assert_allclose(scores[method], stored[f"score_{method}"], rtol=1e-3)
+        np.testing.assert_allclose(p_values[method], stored[f"p_{method}"])
+    np.testing.assert_allclose(flagger.paper.encode(batch.padded), stored["latent"], atol=1e-4)

@@ -84,7 +84,11 @@ def validate(section: type[Typed], tree: object, place: str, others: Collection[
         error = max(
             failure.errors(), key=lambda e: (e["type"].startswith("unexpected"), len(e["loc"]))
         )
-    keys = [str(key) for key in error["loc"] if not re.search(r"\[|^(constrained-)?(str|int|float)$", str(key))]
+    keys = [
+        str(key)
+        for key in error["loc"]
+        if not re.search(r"\[|^(constrained-)?(str|int|float)$", str(key))
+    ]
     if error["type"] == "unexpected_keyword_argument":
         unknown = keys.pop()
         known = [*_keys_under(section, keys), *(() if keys else others)]

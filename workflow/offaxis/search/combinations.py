@@ -31,13 +31,13 @@ MAX_SUB_SYSTEMS = 120  # of an event, unless its pairs alone are more
 GREATEST_CHARGE = 2  # of a sub-system
 ENTRIES_IN_CACHE = 100_000
 HYPOTHESES = (PION, KAON, PROTON, MUON, ELECTRON)
-# By the number of objects: what up to two of the tracks may be, if the others are pions.
+# By the number of tracks, with a tag as one: what one or two may be, if the others are pions.
 USUAL = {
-    2: [(KAON,), (PROTON,), (KAON, KAON), (KAON, PROTON), (PROTON, PROTON), (MUON, MUON)],
-    3: [(KAON,), (PROTON,), (KAON, KAON), (KAON, PROTON), (MUON, MUON)],
-    4: [(KAON,), (KAON, KAON), (MUON, MUON)],
+    2: [(KAON,), (PROTON,), (KAON, KAON), (KAON, PROTON), (PROTON, PROTON)],
+    3: [(KAON,), (PROTON,), (KAON, KAON), (KAON, PROTON)],
+    4: [(KAON,), (KAON, KAON)],
 }
-USUAL[2].append((ELECTRON, ELECTRON))
+LEPTON_PAIRS = [(MUON, MUON), (ELECTRON, ELECTRON)]  # tried where there is no other track
 SYSTEM_CODES = 10**9
 
 
@@ -224,8 +224,7 @@ def _systems(
             if has_tag and not (places[:2] == (0, 1) and places[2:]):
                 continue
             free = places[2:] if has_tag else places
-            # With many particles, hypotheses are tried for the pairs and for the whole alone.
-            is_tried = has_unidentified and (count <= 5 or is_whole or len(free) + has_tag == 2)
+            is_tried = has_unidentified and (is_whole or len(free) <= 2)  # or else all are pions
             for rows in _hypotheses(free, tracks, count, has_tag) if is_tried else [free]:
                 rows = (tag_row, *rows) if has_tag else rows
                 if len(rows) > 1:
@@ -238,8 +237,10 @@ def _hypotheses(
 ) -> list[tuple[int, ...]]:
     """The rows of Objects, for each way to give the usual kinds to the tracks."""
     found = {places}
-    for kinds in USUAL.get(len(places) + has_tag, ()):
-        for chosen in permutations([place for place in places if place < tracks], len(kinds)):
+    own_tracks = [place for place in places if place < tracks]
+    usual = USUAL.get(len(own_tracks) + has_tag, [])
+    for kinds in [*usual, *LEPTON_PAIRS] if len(own_tracks) == 2 else usual:
+        for chosen in permutations(own_tracks, len(kinds)):
             kind_at = dict(zip(chosen, kinds, strict=True))
             found.add(tuple(x + count * HYPOTHESES.index(kind_at.get(x, PION)) for x in places))
     return sorted(found)

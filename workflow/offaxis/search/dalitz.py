@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from offaxis.arrays import Array
-from offaxis.events.kinematics import squared_mass
+from offaxis.events.kinematics import invariant_mass, squared_mass
 from offaxis.search import topology as topo
 from offaxis.search.hunt import EVIDENCE_SIGMA
 from offaxis.search.neighbourhood import Neighbourhood
@@ -58,7 +58,9 @@ def _three_bodies(near: Neighbourhood, inside: Array) -> tuple[list[str], list[A
         suffix = {1: "+", -1: "-"}.get(int(charge[0]), "") if not np.ptp(charge) else ""
         names.append(topo.KIND_NAMES[kind[0]] + suffix)
     if tag:
-        names, momenta = [*names[:2], tag.state], [*momenta[:2], momenta[2] + momenta[3]]
+        pair = momenta[2] + momenta[3]
+        scale = tag.mass_gev / invariant_mass(pair)  # takes out the pair's resolution
+        names, momenta = [*names[:2], tag.state], [*momenta[:2], pair * scale]
     shared = 2 if names[1] != names[2] else 0
     first, second = (index for index in (1, 0, 2) if index != shared)
     bodies = [momenta[shared], momenta[first], momenta[second]]

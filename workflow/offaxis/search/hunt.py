@@ -38,6 +38,9 @@ class Bump:
     def kind(self) -> str:
         return "reflection" if self.explanation else self.peak.kind
 
+    def explained(self, explanation: str) -> "Bump":
+        return replace(self, explanation=explanation, states=(), parent="")
+
     @property
     def label(self) -> str:
         return self.known_as or f"the peak at {self.peak.mass_gev:.4g} GeV"

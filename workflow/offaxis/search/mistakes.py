@@ -9,14 +9,13 @@ import numpy as np
 from offaxis.arrays import Array
 from offaxis.events.kinematics import invariant_mass
 from offaxis.search import topology as topo
-from offaxis.search.naming import Catalogue
+from offaxis.search.naming import SHARP_STATE_GEV, Catalogue
 from offaxis.search.neighbourhood import Neighbourhood, sideband_weights
 from offaxis.search.particles import MASSES_GEV, Members, with_masses
 
 KINDS_OF_TRACKS = range(topo.OTHER)
-LEAST_SHARE = 0.5
+LEAST_SHARE, LARGEST_MISS = 0.5, 0.5
 MOST_ENTRIES = 3000  # enough to see where a peak moves to
-WIDEST_UNSEEN_GEV, WIDEST_UNSEEN_PARENT_GEV = 0.06, 0.01
 TYPICAL_RESOLUTION = 0.03  # FWHM over the energy above threshold
 # A lost particle smears a peak. These are least widths, as shares of the range that the rest can
 # have: by the number lost from a state that the data shows, and for a state that it does not.
@@ -39,39 +38,40 @@ class Target(NamedTuple):
     width_gev: float
 
 
-def wrong_identities(near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue) -> str:
+def wrong_identities(
+    near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue
+) -> Iterator[str]:
     """Give one or two tracks other masses, and see whether the excess becomes a state's peak."""
-    axis, peak = near.bump.axis, near.bump.peak
+    axis, found = near.bump.axis, []
     if axis.is_assumed or axis.system is None or axis.counts[topo.OTHER]:
-        return ""
-    best_share, explanation = LEAST_SHARE, ""
+        return
     for before, after in _swaps(axis.counts):
-        change = sum(topo.DIGITS[list(after)]) - sum(topo.DIGITS[list(before)])
-        system = axis.system + int(change)
+        system = axis.system + int(topo.DIGITS[list(after)].sum() - topo.DIGITS[list(before)].sum())
         counts = topo.counts(system)
         if counts[topo.ELECTRON] % 2 or counts[topo.MUON] % 2:
             continue
+        mistakes = " and ".join(
+            f"{topo.KIND_NAMES[true]} taken for {topo.KIND_NAMES[seen]}"
+            for seen, true in dict.fromkeys(zip(before, after, strict=True))
+        )
         masses_gev = near.own.masses_gev + _shifts_gev(near.members, before, after)
         for target in _targets(near, system, masses_gev, sources, catalogue):
-            weights = sideband_weights(masses_gev, target.mass_gev, target.width_gev)
-            nearest = np.abs(masses_gev - target.mass_gev).argmin(axis=0)
-            moved_gev, weights = (
-                x[nearest, np.arange(len(nearest))] for x in (masses_gev, weights)
-            )
-            in_both = (weights > 0) & (np.abs(near.own.masses_gev - peak.mass_gev) < peak.sigma_gev)
-            miss_gev = (
-                abs(np.median(moved_gev[in_both]) - target.mass_gev) if in_both.any() else np.inf
-            )
-            # The fewer mistakes, the likelier.
-            share = min(near.share(weights), 1) - 0.1 * (len(before) - 1)
-            if miss_gev < target.width_gev / 2 and share > best_share:
-                mistakes = " and ".join(
-                    f"{topo.KIND_NAMES[true]} taken for {topo.KIND_NAMES[seen]}"
-                    for seen, true in zip(before, after, strict=True)
-                )
-                best_share = share
-                explanation = f"{target.label} -> {topo.content(system)}, with {mistakes}"
-    return explanation
+            if (miss := _miss(near, masses_gev, target)) < LARGEST_MISS:
+                text = f"{target.label} -> {topo.content(system)}, with {mistakes}"
+                found.append((len(before), miss, text))
+    yield from (text for _, _, text in sorted(found))
+
+
+def _miss(near: Neighbourhood, masses_gev: Array, target: Target) -> float:
+    """In the target's widths, how far off the peak lands. Infinite if too little of it does."""
+    nearest = np.abs(masses_gev - target.mass_gev).argmin(axis=0)
+    moved_gev = masses_gev[nearest, np.arange(len(nearest))]
+    weights = sideband_weights(moved_gev, target.mass_gev, target.width_gev)
+    peak = near.bump.peak
+    in_both = (weights > 0) & (np.abs(near.own.masses_gev - peak.mass_gev) < 2 * peak.sigma_gev)
+    if not in_both.any() or near.share(weights) < LEAST_SHARE:
+        return np.inf
+    return float(abs(np.median(moved_gev[in_both]) - target.mass_gev) / target.width_gev)
 
 
 def _swaps(counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
@@ -119,7 +119,7 @@ def _targets(
         if is_state and bump.axis.system == system and could_be(target, target.width_gev):
             yield target
     low_gev, high_gev = np.quantile(masses_gev, [0.02, 0.98])
-    for state in catalogue.prominent(system, low_gev, high_gev, WIDEST_UNSEEN_GEV):
+    for state in catalogue.common(system, low_gev, high_gev):
         resolution_gev = TYPICAL_RESOLUTION * (state.mass_gev - topo.threshold_gev(system))
         width_gev = state.greatest_width_gev + min(peak.width_gev, resolution_gev)
         target = Target(state.name, state.mass_gev, width_gev)
@@ -127,11 +127,13 @@ def _targets(
             yield target
 
 
-def lost_particles(near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue) -> str:
+def lost_particles(
+    near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue
+) -> Iterator[str]:
     """What is left of a state is smeared over much of the range that the decay allows."""
     axis, peak = near.bump.axis, near.bump.peak
     if axis.system is None:
-        return ""
+        return
     for source, _ in sources:
         bump = source.bump
         lost = np.subtract(bump.axis.counts, axis.counts)
@@ -144,15 +146,14 @@ def lost_particles(near: Neighbourhood, sources: Sequence[Source], catalogue: Ca
             range_gev = np.quantile(masses_gev, 0.98) - near.threshold_gev
             if peak.width_gev > NARROWEST_REMNANT[lost.sum()] * range_gev:
                 missing = topo.content(topo.of_counts(lost.tolist(), None))
-                return f"{bump.label} -> {bump.axis.decay}, with {missing} lost"
+                yield f"{bump.label} -> {bump.axis.decay}, with {missing} lost"
     for name, (kind, count) in LOST.items():
         least_gev = MASSES_GEV[topo.PION if name == "pi0" else kind]
         heaviest_gev = near.threshold_gev + least_gev + peak.width_gev / NARROWEST_UNSEEN_REMNANT
         for system in _with_one_more(axis.system, kind, count):
-            limits_gev = peak.mass_gev + least_gev, heaviest_gev, WIDEST_UNSEEN_PARENT_GEV
-            if state := next(catalogue.prominent(system, *limits_gev), None):
-                return f"{state.name} -> {topo.content(system)}, with a {name} lost"
-    return ""
+            for state in catalogue.common(system, peak.mass_gev + least_gev, heaviest_gev):
+                if state.greatest_width_gev < SHARP_STATE_GEV:
+                    yield f"{state.name} -> {topo.content(system)}, with a {name} lost"
 
 
 def _remnants_gev(source: Neighbourhood, counts: Sequence[int], charge: int | None) -> Array:

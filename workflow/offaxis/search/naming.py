@@ -18,7 +18,10 @@ MASS_SCALE_TOLERANCE = 0.005  # of the energy above threshold
 WIDEST_RESOLUTION = 0.12  # FWHM over the energy above threshold
 WIDTH_TOLERANCE = 1.6  # the factor by which a fitted width may miss a natural one
 BROAD_WIDTH_TOLERANCE = 1.4
-PROMINENT = 0.01  # a branching fraction
+NARROW_STATE_GEV, SHARP_STATE_GEV = 0.06, 0.01  # natural widths
+WELL_KNOWN_MASS_GEV = 0.0005  # its error
+VAGUEST_MASS = 0.06  # the relative error of a state's mass, above which it would match anything
+PROMINENT, PROMINENT_OF_B = 0.01, 5e-4  # branching fractions; a b hadron's are all small
 # A hump of the continuum has a mass and a width too, so only a two-body state's chief decay counts.
 BROAD_FRACTION, BROADEST_GEV = 0.2, 0.2
 RARER_RIVAL = 0.02  # a state with less of the likeliest one's branching fraction is not named
@@ -44,6 +47,7 @@ class Catalogue:
         listed = {x for state in states for x in spellings(state)}
         states += [self._changed(State(own[x], 0.0), own[x]) for x in own if x not in listed]
         hidden = set(map(spelling, self.names.hidden))
+        states = [x for x in states if x.mass_error_gev <= VAGUEST_MASS * x.mass_gev]
         return [state for state in states if not hidden & spellings(state)]
 
     def _changed(self, state: State, name: str) -> State:
@@ -94,14 +98,26 @@ class Catalogue:
             return fraction * (is_chief and state.least_width_gev < BROADEST_GEV)
         return fraction
 
-    def prominent(
-        self, system: int, low_gev: float, high_gev: float, widest_gev: float
-    ) -> Iterator[State]:
-        """The narrow states in a range of mass that often decay so."""
+    def is_expected(self, state: State, axis: Axis) -> bool:
+        """Whether it is one of the few states that such a spectrum usually shows."""
+        if axis.system is None or state.name in (*USUAL_SUSPECTS, *self.names.known_states):
+            return True
+        is_narrow = state.greatest_width_gev < NARROW_STATE_GEV
+        return is_narrow and self.fraction(state, axis.system) >= PROMINENT
+
+    def common(self, system: int, low_gev: float, high_gev: float) -> Iterator[State]:
+        """The few well-known states in a range of mass that any sample may hold in that decay."""
         for state in self.states:
-            is_near = low_gev < state.mass_gev < high_gev and state.greatest_width_gev < widest_gev
-            if is_near and self.fraction(state, system) >= PROMINENT:
-                yield state
+            is_known_well = state.mass_error_gev < WELL_KNOWN_MASS_GEV
+            if low_gev < state.mass_gev < high_gev and is_known_well:
+                if state.greatest_width_gev > NARROW_STATE_GEV:
+                    continue
+                is_b_hadron = state.mass_gev > 5 and not state.greatest_width_gev
+                least = PROMINENT_OF_B if is_b_hadron else PROMINENT
+                if state.greatest_width_gev > SHARP_STATE_GEV:
+                    least = BROAD_FRACTION
+                if self.fraction(state, system) >= least:
+                    yield state
 
 
 def _has_mass(state: State, axis: Axis, peak: Peak) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 
 import numpy as np
@@ -13,14 +14,22 @@ from offaxis.events.table import Events, concatenate
 from offaxis.search.axes import Axis
 from offaxis.search.combinations import Entries
 from offaxis.search.hunt import Bump
-from offaxis.search.particles import Members, Particles, places_of
+from offaxis.search.particles import Members, Particles, kinds_in, places_of
 from offaxis.search.spectra import Filler
 from offaxis.stats.spectra.measurement import Peak
 
 CORE_WIDTHS = 1.5  # on each side of a peak. Its sidebands reach twice as far
 MAX_EVENTS, MAX_PARTICLES_IN_ALL = 20_000, 10_000_000  # kept of each bump, and of all
 LEAST_EXCESS_SIGMA = 3
-SAME, PARENT, PART, OVERLAPPING, APART = range(5)
+
+
+class Relation(Enum):
+    """What the particles of another entry of the same event are to those of a bump's."""
+
+    PARENT = "all of them, and more"
+    PART = "some of them"
+    OVERLAPPING = "some of them, and others"
+    OTHER_KINDS = "some or all of them, under other mass hypotheses"
 
 
 def sideband_weights(masses_gev: Array, mass_gev: float, width_gev: float) -> Array:
@@ -54,13 +63,14 @@ def gather(bumps: Sequence[Bump], batches: Iterable[Events], entries_of: Filler)
     return [concatenate(parts) for parts in kept]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Neighbourhood:
     """A bump's entries, and all else that their events hold."""
 
     bump: Bump
     events: Events
     entries: dict[Axis, Entries]
+    is_whole_spectrum: bool = False
 
     @classmethod
     def of(
@@ -81,7 +91,7 @@ class Neighbourhood:
         """Those in the core and the sidebands."""
         none = Entries(self.bump.axis, *np.zeros((3, 0), np.int64))
         axis, rows, masses_gev, members = self.entries.get(self.bump.axis, none)
-        near = _weights(masses_gev, self.bump.peak) != 0
+        near = (_weights(masses_gev, self.bump.peak) != 0) | self.is_whole_spectrum
         return Entries(axis, rows[near], masses_gev[near], members[near])
 
     @cached_property
@@ -129,11 +139,10 @@ class Neighbourhood:
             return 0.0
         return float(joint.sum() / weights.sum())
 
-    def pairs(self, other: Bump) -> pd.DataFrame:
-        """Each own `entry` with each of the other bump's in the same event.
+    def pairs(self, other: Bump, relation: Relation) -> pd.DataFrame:
+        """Each own `entry` with each entry so related that is near the other bump.
 
-        `weight` is the other's sideband weight. `relation` says what the other's particles are to
-        our own: the `same`, a `parent`, a `part`, `overlapping` or `apart`.
+        `weight` is the other's sideband weight, and `rest` what only the larger of the two holds.
         """
         none = Entries(other.axis, *np.zeros((3, 0), np.int64))
         _, rows, masses_gev, members = self.entries.get(other.axis, none)
@@ -144,11 +153,18 @@ class Neighbourhood:
         own_members, members = self.own.members[pairs["entry"]], pairs["members"].to_numpy()
         own, others = places_of(own_members), places_of(members)
         common = own & others
-        cases = [own == others, common == own, common == others, common != 0]
-        relation = np.select(cases, [SAME, PARENT, PART, OVERLAPPING], APART)
-        rest = np.where(relation == PARENT, members & ~own, own_members & ~others)
-        is_itself = (own == others) & (other.axis.system == self.bump.axis.system)
-        return pairs.assign(relation=relation, rest=rest)[~is_itself]
+        agree = kinds_in(own_members & common) == kinds_in(members & common)
+        is_related = {
+            Relation.PARENT: agree & (common == own) & (common != others),
+            Relation.PART: agree & (common == others) & (common != own),
+            Relation.OVERLAPPING: agree & (common != 0) & (common != own) & (common != others),
+            Relation.OTHER_KINDS: ~agree,
+        }
+        rest = (members & ~own) | (own_members & ~others)
+        return pairs.assign(rest=rest)[is_related[relation]]
+
+    def share_of(self, pairs: pd.DataFrame) -> float:
+        return self.share(self.weights_from(pairs))
 
     def weights_from(self, pairs: pd.DataFrame) -> Array:
         """For each own entry: 1 if a partner is in a core, or else -1 if one is in a sideband."""

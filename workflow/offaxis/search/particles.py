@@ -106,6 +106,11 @@ def places_of(members: Array) -> Array:
     return ((members | members >> 1 | members >> 2) & LOWEST_BITS) * (2**BITS - 1)
 
 
+def kinds_in(members: Array) -> Array:
+    """The same sets without the marks of the tag."""
+    return members & ~(IN_TAG * LOWEST_BITS)
+
+
 def with_masses(momenta_gev: Array, masses_gev: Array) -> Array:
     """Four-momenta from (3, ...) momenta."""
     energy = np.sqrt(np.einsum("i...,i...->...", momenta_gev, momenta_gev) + masses_gev**2)

@@ -14,15 +14,15 @@ import pandas as pd
 from offaxis.search import topology as topo
 from offaxis.search.hunt import EVIDENCE_SIGMA, Bump, are_at_one_mass
 from offaxis.search.mistakes import Source, lost_particles, wrong_identities
-from offaxis.search.naming import Catalogue
-from offaxis.search.neighbourhood import OVERLAPPING, PARENT, PART, SAME, Neighbourhood
+from offaxis.search.naming import NARROW_STATE_GEV, Catalogue
+from offaxis.search.neighbourhood import Neighbourhood, Relation
 
 LEAST_SHARE = 0.4  # of a bump's excess that another must hold to explain it
 LEAST_SHARE_OF_PARENT = 0.25
 NARROWEST_IMAGE = 1 / 3  # of its source's width
 # Of the energy that a decay sets free: a wider peak is the shape of its phase space.
 WIDEST_PRODUCT, WIDEST_NAMED_PRODUCT, WIDEST_ABOVE_THRESHOLD = 0.15, 0.3, 0.4
-NARROW_STATE_GEV, NAMED_BONUS = 0.06, 3
+NAMED_BONUS = 3
 
 
 @dataclass(frozen=True)
@@ -35,38 +35,22 @@ class Relative:
 
 
 def interpret(neighbourhoods: Sequence[Neighbourhood], catalogue: Catalogue) -> list[Bump]:
-    """Each bump with its parent or its explanation. Only a plainer peak can explain another."""
+    """Each bump with its parent or its explanation, the plainest first.
+
+    Only a plainer state can be the source of an image, so no two peaks explain each other away.
+    """
     ordered = sorted(neighbourhoods, key=lambda x: _plainness(x.bump, catalogue), reverse=True)
-    sure = [x for x in ordered if _is_sure(x.bump)]
-    verdicts: dict[int, Bump] = {}
-    parents = {}
+    sure = [x for x in ordered if x.bump.global_sigma >= EVIDENCE_SIGMA or x.bump.states]
+    sources = [Source(near, is_plainer=False) for near in sure]
+    bumps, parents = [], []
     for near in ordered:
-        bump = near.bump
-        if bump.axis.system == topo.CROWDED or not len(near.own.rows):
-            verdicts[id(near)] = bump
-            continue
-        pairs = {id(x): near.pairs(x.bump) for x in sure if x.bump.axis in near.entries}
-        related = [(x, pairs[id(x)]) for x in sure if id(x) in pairs and x is not near]
-        parents[id(near)] = _relatives(near, related, PARENT, LEAST_SHARE_OF_PARENT)
-        states = [x for x in sure if id(x) in verdicts and not verdicts[id(x)].explanation]
-        earlier = [(x, shared) for x, shared in related if any(x is state for state in states)]
-        explanation = next(_explanations(near, related, earlier, parents[id(near)]), "")
-        if not (explanation or bump.states or _has_twin(bump, [x.bump for x in states])):
-            reflected = {key for key, verdict in verdicts.items() if verdict.explanation}
-            others = [x for x in sure if x is not near and id(x) not in reflected]
-            sources = [Source(x, any(x is state for state in states)) for x in others]
-            explanation = wrong_identities(near, sources, catalogue)
-            if not explanation and not _is_complete(near, parents[id(near)]):
-                explanation = lost_particles(near, sources, catalogue)
-        verdicts[id(near)] = (
-            replace(bump, explanation=explanation, states=()) if explanation else bump
-        )
-    real = [bump for bump in verdicts.values() if not bump.explanation]
-    return [_with_parent(verdicts[id(x)], parents.get(id(x), []), real) for x in ordered]
-
-
-def _is_sure(bump: Bump) -> bool:
-    return bump.global_sigma >= EVIDENCE_SIGMA or bool(bump.states)
+        others = [source for source in sources if source.near is not near]
+        parents.append(_relatives(near, [x.bump for x in sure], Relation.PARENT))
+        explanation = next(_explanations(near, others, parents[-1], catalogue), "")
+        bumps.append(near.bump.explained(explanation) if explanation else near.bump)
+        if near in sure:
+            sources = others if explanation else [*others, Source(near, is_plainer=True)]
+    return [_with_parent(bump, own, bumps) for bump, own in zip(bumps, parents, strict=True)]
 
 
 def _plainness(bump: Bump, catalogue: Catalogue) -> float:
@@ -74,15 +58,75 @@ def _plainness(bump: Bump, catalogue: Catalogue) -> float:
 
     Under mass hypotheses the same events peak in many spectra, and the likeliest decay wins.
     """
-    peak, system = bump.peak, bump.axis.system
-    plainness = peak.events / peak.width_gev**0.5
-    if bump.states and bump.axis.is_assumed and system:
+    peak, axis = bump.peak, bump.axis
+    plainness = peak.events / bump.entries_per_event / peak.width_gev**0.5
+    if bump.states and axis.is_assumed and axis.system:
         state = bump.states[0]
         miss = abs(peak.mass_gev - state.mass_gev) / peak.width_gev
-        plainness *= NAMED_BONUS**2 * catalogue.fraction(state, system) ** 0.1 / (1 + miss)
+        plainness *= NAMED_BONUS**2 * catalogue.fraction(state, axis.system) ** 0.1 / (1 + miss)
+    elif axis.is_assumed and axis.counts[topo.PION] == axis.bodies - bool(axis.tag):
+        plainness *= NAMED_BONUS / 2  # most tracks are pions
     if bump.states and bump.states[0].greatest_width_gev < NARROW_STATE_GEV:
         plainness *= NAMED_BONUS
     return float(plainness)
+
+
+def _explanations(
+    near: Neighbourhood,
+    sources: Sequence[Source],
+    parents: Sequence[Relative],
+    catalogue: Catalogue,
+) -> Iterator[str]:
+    """The surest first."""
+    bump, states = near.bump, [source.near.bump for source in sources if source.is_plainer]
+    if bump.axis.system == topo.CROWDED or not len(near.own.rows):
+        return
+    for state in states if bump.axis.is_assumed else ():
+        if near.share_of(near.pairs(state, Relation.OTHER_KINDS)) >= LEAST_SHARE:
+            yield f"{state.label} -> {state.axis.decay}, under other mass hypotheses"
+    yield from _images(near, states)
+    yield from _shapes_of_decays(near, parents)
+    if bump.states or _has_twin(bump, states):
+        return
+    for part in _relatives(near, [source.near.bump for source in sources], Relation.PART):
+        free_gev = abs(bump.peak.mass_gev - part.rest_gev - part.bump.peak.mass_gev)
+        is_wide = _beyond_resolution_gev(bump, part.bump) > WIDEST_ABOVE_THRESHOLD * free_gev
+        if is_wide and part.share >= LEAST_SHARE:
+            yield f"the threshold of {part.bump.label} with other particles"
+    # A peak of more particles in the same events shows that none is lost or mistaken.
+    in_good_standing = [source.near.bump for source in sources]
+    if not any(parent.share > 0.5 and parent.bump in in_good_standing for parent in parents):
+        yield from wrong_identities(near, sources, catalogue)
+        yield from lost_particles(near, sources, catalogue)
+
+
+def can_cast(source: Bump, image: Bump) -> bool:
+    return image.peak.width_gev > NARROWEST_IMAGE * source.peak.width_gev
+
+
+def _images(near: Neighbourhood, states: Sequence[Bump]) -> Iterator[str]:
+    """The images of neighbouring peaks may merge, so those of one spectrum count together."""
+    by_axis = defaultdict(list)
+    for state in states:
+        if can_cast(state, near.bump):
+            by_axis[state.axis].append(state)
+    for axis, sources in by_axis.items():
+        pairs = [near.pairs(source, Relation.OVERLAPPING) for source in sources]
+        if near.share_of(pd.concat(pairs)) >= LEAST_SHARE:
+            shares = np.array(list(map(near.share_of, pairs)))
+            chief = np.flatnonzero(shares >= shares.max() / 2)
+            yield f"the image of {' and '.join(sources[i].label for i in chief)} -> {axis.decay}"
+
+
+def _shapes_of_decays(near: Neighbourhood, parents: Sequence[Relative]) -> Iterator[str]:
+    bump = near.bump
+    if any(state.greatest_width_gev > bump.peak.width_gev / 2 for state in bump.states):
+        return  # its width is its own
+    widest = WIDEST_NAMED_PRODUCT if bump.states else WIDEST_PRODUCT
+    for parent in parents:
+        free_gev = parent.bump.peak.mass_gev - parent.rest_gev - near.threshold_gev
+        if _beyond_resolution_gev(bump, parent.bump) > widest * free_gev:
+            yield f"the phase space of {parent.bump.label} -> {parent.bump.axis.decay}"
 
 
 def _has_twin(bump: Bump, states: Sequence[Bump]) -> bool:
@@ -96,67 +140,17 @@ def _has_twin(bump: Bump, states: Sequence[Bump]) -> bool:
     )
 
 
-def _is_complete(near: Neighbourhood, parents: Sequence[Relative]) -> bool:
-    """Whether its events are whole decays of a state, which have then lost nothing."""
-    return any(parent.share > 0.5 and parent.bump.states for parent in parents)
-
-
-def _relatives(
-    near: Neighbourhood,
-    related: Sequence[tuple[Neighbourhood, pd.DataFrame]],
-    relation: int,
-    least_share: float,
-) -> list[Relative]:
+def _relatives(near: Neighbourhood, others: Sequence[Bump], relation: Relation) -> list[Relative]:
     """The greatest share first."""
     found = []
-    for other, pairs in related:
-        pairs = pairs[pairs["relation"] == relation]
-        share = near.share(near.weights_from(pairs))
-        if share >= least_share and other.bump.peak.kind == "peak":
-            core = pairs[pairs["weight"] > 0]
-            rest = near.particles.of_members(core["row"].to_numpy(), core["rest"].to_numpy())
-            found.append(Relative(other.bump, share, float(np.quantile(rest.mass_gev(), 0.1))))
+    for other in others:
+        if other.peak.kind == "peak" and other.axis in near.entries:
+            pairs = near.pairs(other, relation)
+            if (share := near.share_of(pairs)) >= LEAST_SHARE_OF_PARENT:
+                core = pairs[pairs["weight"] > 0]
+                rest = near.particles.of_members(core["row"].to_numpy(), core["rest"].to_numpy())
+                found.append(Relative(other, share, float(np.quantile(rest.mass_gev(), 0.1))))
     return sorted(found, key=lambda relative: -relative.share)
-
-
-def _explanations(
-    near: Neighbourhood,
-    related: Sequence[tuple[Neighbourhood, pd.DataFrame]],
-    earlier: Sequence[tuple[Neighbourhood, pd.DataFrame]],
-    parents: Sequence[Relative],
-) -> Iterator[str]:
-    bump = near.bump
-    for other, pairs in earlier:
-        if near.share(near.weights_from(pairs[pairs["relation"] == SAME])) >= LEAST_SHARE:
-            yield f"{other.bump.label} -> {other.bump.axis.decay}, under other mass hypotheses"
-    yield from _images(near, earlier)
-    has_own_width = any(state.greatest_width_gev > bump.peak.width_gev / 2 for state in bump.states)
-    for parent in parents:
-        free_gev = parent.bump.peak.mass_gev - parent.rest_gev - near.threshold_gev
-        widest = WIDEST_NAMED_PRODUCT if bump.states else WIDEST_PRODUCT
-        if _beyond_resolution_gev(bump, parent.bump) > widest * free_gev and not has_own_width:
-            yield f"the phase space of {parent.bump.label} -> {parent.bump.axis.decay}"
-    for part in _relatives(near, related, PART, LEAST_SHARE) if not bump.states else ():
-        free_gev = bump.peak.mass_gev - part.rest_gev - part.bump.peak.mass_gev
-        if _beyond_resolution_gev(bump, part.bump) > WIDEST_ABOVE_THRESHOLD * abs(free_gev):
-            yield f"the threshold of {part.bump.label} with other particles"
-
-
-def _images(
-    near: Neighbourhood, earlier: Sequence[tuple[Neighbourhood, pd.DataFrame]]
-) -> Iterator[str]:
-    """The images of neighbouring peaks may merge, so those of one spectrum count together."""
-    by_axis = defaultdict(list)
-    for other, pairs in earlier:
-        if near.bump.peak.width_gev > NARROWEST_IMAGE * other.bump.peak.width_gev:
-            by_axis[other.bump.axis].append((other.bump, pairs[pairs["relation"] == OVERLAPPING]))
-    for axis, sources in by_axis.items():
-        if near.share(near.weights_from(pd.concat([x for _, x in sources]))) >= LEAST_SHARE:
-            shares = [near.share(near.weights_from(pairs)) for _, pairs in sources]
-            labels = [
-                x.label for (x, _), n in zip(sources, shares, strict=True) if n >= max(shares) / 2
-            ]
-            yield f"the image of {' and '.join(labels)} -> {axis.decay}"
 
 
 def _beyond_resolution_gev(bump: Bump, relative: Bump) -> float:
@@ -164,9 +158,9 @@ def _beyond_resolution_gev(bump: Bump, relative: Bump) -> float:
     return float(np.sqrt(max(bump.peak.width_gev**2 - relative.peak.width_gev**2, 0)))
 
 
-def _with_parent(bump: Bump, parents: Sequence[Relative], real: Sequence[Bump]) -> Bump:
+def _with_parent(bump: Bump, parents: Sequence[Relative], verdicts: Sequence[Bump]) -> Bump:
     """The nearest of its ancestors that is a state."""
-    states = [parent.bump for parent in parents if parent.bump in real]
+    states = [parent.bump for parent in parents if parent.bump in verdicts]
     if bump.explanation or not states:
         return bump
     return replace(bump, parent=min(states, key=lambda x: sum(x.axis.counts)).label)

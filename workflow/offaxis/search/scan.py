@@ -1,6 +1,6 @@
 """The search for states: combinations -> spectra -> fits -> slices -> names -> reflections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from offaxis.config.search import Tags
@@ -8,7 +8,7 @@ from offaxis.events.table import Events
 from offaxis.search import topology as topo
 from offaxis.search.axes import WHOLE, Axis
 from offaxis.search.combinations import Combiner, Entries
-from offaxis.search.hunt import Hunt
+from offaxis.search.hunt import EVIDENCE_SIGMA, Bump, Hunt
 from offaxis.search.naming import Catalogue
 from offaxis.search.neighbourhood import Neighbourhood, gather
 from offaxis.search.reflections import interpret
@@ -16,6 +16,7 @@ from offaxis.search.samples import Reader
 from offaxis.search.settings import Names
 from offaxis.search.slices import Slicer
 from offaxis.search.spectra import Filler, fill_spectra, without_repeats
+from offaxis.search.subtraction import without_edges_of_images
 from offaxis.stats.spectra.spectrum import Spectrum
 
 MIN_DATASET_EVENTS = 200
@@ -45,7 +46,7 @@ def fit_all(read: Reader, tags: Tags) -> tuple[Hunt, Slicer, int]:
 def scan_events(read: Reader, tags: Tags, names: Names) -> Scan:
     hunt, slicer, events = fit_all(read, tags)
     catalogue = Catalogue(names)
-    bumps = [replace(x, states=catalogue.identify(x.axis, x.peak)) for x in hunt.candidates()]
+    bumps = _named(hunt, catalogue)
     axes = {bump.axis for bump in bumps}
 
     def entries_of(batch: Events) -> Iterator[Entries]:
@@ -64,16 +65,29 @@ def scan_events(read: Reader, tags: Tags, names: Names) -> Scan:
             entries_per_event=factor,
         )
         neighbourhoods.append(replace(near, bump=counted_once))
-    hunt = hunt.listing(interpret(neighbourhoods, catalogue))
     of_peak = {near.bump.peak: near for near in neighbourhoods}
-    listed = [replace(of_peak[bump.peak], bump=bump) for bump in hunt.bumps]
-    return Scan(hunt, events, listed, entries_of)
+
+    def around(bumps: Sequence[Bump]) -> list[Neighbourhood]:
+        return [replace(of_peak[bump.peak], bump=bump) for bump in bumps]
+
+    bumps = interpret(neighbourhoods, catalogue)
+    hunt = hunt.listing(without_edges_of_images(around(bumps), read, entries_of))
+    return Scan(hunt, events, around(hunt.bumps), entries_of)
 
 
 def scan_histogram(spectrum: Spectrum, final_state: str | None, names: Names) -> Hunt:
     """`final_state` is a topology, such as `2mu 1p Q=1`. It serves only to name the peaks."""
     axis = Axis(topo.of_name(final_state) if final_state else None)
-    hunt, catalogue = Hunt.of({axis: spectrum}), Catalogue(names)
-    return hunt.listing(
-        [replace(x, states=catalogue.identify(axis, x.peak)) for x in hunt.candidates()]
-    )
+    hunt = Hunt.of({axis: spectrum})
+    return hunt.listing(_named(hunt, Catalogue(names)))
+
+
+def _named(hunt: Hunt, catalogue: Catalogue) -> list[Bump]:
+    """Chance peaks are many, so one without evidence gets only a name that was to be expected."""
+    named = []
+    for bump in hunt.candidates():
+        states = catalogue.identify(bump.axis, bump.peak)
+        if bump.kind == "peak" and bump.global_sigma < EVIDENCE_SIGMA:
+            states = tuple(x for x in states if catalogue.is_expected(x, bump.axis))
+        named.append(replace(bump, states=states))
+    return named

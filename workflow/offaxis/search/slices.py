@@ -45,7 +45,7 @@ class Slice(NamedTuple):
         return f"{'top' if self.is_top else 'bottom'} {self.share:.0%} in {self.score}"
 
 
-TRIED = (Slice(SUB_MASS, 0.2), Slice(SUB_MASS, 0.2, False), Slice(PT, 0.2), Slice(ANOMALY, 0.1))
+TRIED = (Slice(SUB_MASS, 0.3), Slice(SUB_MASS, 0.3, False), Slice(PT, 0.2), Slice(ANOMALY, 0.1))
 
 
 class Stretch(NamedTuple):
@@ -60,7 +60,7 @@ class Stretch(NamedTuple):
         return [x for x in TRIED if x.score != SUB_MASS or self.axis.bodies > 2]
 
     def sliced(self, part: Slice) -> Axis:
-        name = f"{part.name} from {self.low_gev:.4g} to {self.high_gev:.4g} GeV"
+        name = f"{part.name} ({self.low_gev:.4g}-{self.high_gev:.4g} GeV)"
         return replace(self.axis, slice=name)
 
 
@@ -144,6 +144,9 @@ class Slicer:
         for batch in read() if events else ():
             for stretch, entries, features in _described(batch, combiner, list(events)):
                 kept = rng.random(len(entries.rows)) * events[stretch] < MAX_TRAINING_EVENTS
+                for peak in hunt.fits[stretch.axis].peaks:  # a signal would drag the cut along
+                    if peak.kind == "peak":
+                        kept &= np.abs(entries.masses_gev - peak.mass_gev) > peak.width_gev
                 folds = fold_of(batch.columns["row"][entries.rows], 2)
                 samples[stretch].append(np.vstack([folds, entries.masses_gev, features])[:, kept])
         scorers = {}
@@ -176,24 +179,23 @@ class Slicer:
                 if (axis := stretch.sliced(part)) not in sliced:
                     continue
                 spectra[axis] = _within(sliced[axis], stretch)
-                if _is_promising(spectra[axis], whole, part.share):
-                    fits |= {axis: fit} if (fit := fit_spectrum(spectra[axis])) else {}
-                    vetoed |= (
-                        {x for x in fit.peaks if _is_sculpted(x, fit, whole)} if fit else set()
-                    )
+                is_promising = _is_promising(spectra[axis], whole, part.share)
+                if is_promising and (fit := fit_spectrum(spectra[axis])):
+                    fits[axis] = fit
+                    vetoed |= {peak for peak in fit.peaks if _is_sculpted(peak, fit, whole)}
         return Hunt(spectra, fits, {**hunt.areas, SLICES: area}, vetoed=frozenset(vetoed))
 
 
 def _stretches(hunt: Hunt) -> dict[Stretch, float]:
     """The fullest of whole events, with their numbers of events."""
     found: dict[Stretch, float] = {}
-    for axis in by_priority({x: hunt.spectra[x] for x in hunt.fits if x.family == WHOLE}):
+    for axis in by_priority({x: hunt.spectra[x] for x in hunt.fits if _can_be_sliced(x)}):
         fit, spectrum = hunt.fits[axis], hunt.spectra[axis]
         strong = [peak for peak in fit.peaks if hunt.global_sigma(peak) > STRONG_SIGMA]
         gaps = [[x.mass_gev + z * STRONG_WIDTHS * x.width_gev for z in (-1, 1)] for x in strong]
         below = np.append(0, np.cumsum(spectrum.entries))
         ends = [(0.0, fit.range_gev[0]), *gaps, (fit.range_gev[1], 0.0)]
-        for (_, low_gev), (high_gev, _) in pairwise(ends) if axis.bodies else ():
+        for (_, low_gev), (high_gev, _) in pairwise(ends):
             first, last = np.interp([low_gev, high_gev], spectrum.edges_gev, below)
             if last - first >= LEAST_EVENTS and len(found) < MAX_STRETCHES:
                 # The outermost events are too sparse to teach a cut, or to hide a peak.
@@ -201,6 +203,11 @@ def _stretches(hunt: Hunt) -> dict[Stretch, float]:
                 edges_gev = spectrum.edges_gev[below.searchsorted(inner)]
                 found[Stretch(axis, *edges_gev.tolist())] = last - first
     return found
+
+
+def _can_be_sliced(axis: Axis) -> bool:
+    """Each hypothesis for unidentified tracks is a trial already, and holds the same events."""
+    return axis.family == WHOLE and axis.bodies > 0 and bool(axis.tag or not axis.is_assumed)
 
 
 def _described(

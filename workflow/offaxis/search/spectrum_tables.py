@@ -22,7 +22,9 @@ def drawn_axes(hunt: Hunt) -> list[Axis]:
     listed = {bump.axis for bump in hunt.bumps}
     events = {axis: hunt.spectra[axis].entries.sum() for axis in hunt.fits}
     worthy = [
-        a for a in hunt.fits if a in listed or a.is_histogram or events[a] >= MIN_DRAWN_EVENTS
+        a
+        for a in hunt.fits
+        if a in listed or a.is_histogram or (events[a] >= MIN_DRAWN_EVENTS and not a.slice)
     ]
     chosen = sorted(worthy, key=lambda axis: (axis not in listed, -events[axis]))[:MAX_SPECTRA]
     return [axis for axis in hunt.fits if axis in chosen]
