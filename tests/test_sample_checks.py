@@ -93,6 +93,17 @@ def test_events_of_another_energy_are_refused(tmp_path, scale, message):
         run(tmp_path, process, [*rows, data])
 
 
+def test_crowded_events_that_balance_by_chance_pass(tmp_path):
+    rows = []
+    for f in (0, 1, 2):
+        momenta = np.random.default_rng(f).normal(0, 3, (30_000, 3))
+        table = pd.DataFrame(momenta, columns=["px", "py", "pz"])
+        table.assign(event=np.arange(30_000) // 1000, pid=22).to_parquet(tmp_path / f"{f}.pq")
+        rows.append({"role": "scan", "path": f"{f}.pq", "operator": "c", "coefficient": f})
+        rows[-1]["cross_section_pb"] = 1
+    assert select(tmp_path, rows, 13, {"selection": {"objects": ["photon"]}}).events == 90
+
+
 @pytest.mark.parametrize("which", [[0], [1], [0, 2], [3]], ids=["one", "sm", "others", "data"])
 @pytest.mark.parametrize("variable", ["pT", "eta", "mass"])
 def test_samples_with_unlike_generator_cuts_are_refused(tmp_path, variable, which):

@@ -27,7 +27,7 @@ class EnergyCheck:
     row: Sample
     selector: Selector
     needed_gev: list[Array] = field(default_factory=list)
-    totals_gev: list[Array] = field(default_factory=list)
+    totals_gev: list[Array] = field(default_factory=list)  # E, px, py, pz; and the particles
 
     def add(self, events: Events) -> None:
         if sum(map(len, self.totals_gev)) < EXAMINED_EVENTS:
@@ -36,7 +36,7 @@ class EnergyCheck:
             self.needed_gev.append(_needed_gev(found, self.selector.visible))
             seen = events.keep_particles(events.pdg_id != MISSING)
             sums = [np.bincount(seen.event_index, x, len(seen)) for x in seen.four_momenta_gev.T]
-            self.totals_gev.append(np.column_stack(sums))
+            self.totals_gev.append(np.column_stack([*sums, seen.counts]))
 
     def require(self) -> None:
         if "energy" in self.row.unchecked:
@@ -80,7 +80,9 @@ def _needed_gev(found: Candidates, visible: list[int]) -> Array:
 def _energy_of_whole_events_gev(totals_gev: Array) -> float | None:
     """If most events are at rest and have one energy, nothing is missing and it is the beams'."""
     energy_gev = totals_gev[:, 0]
-    at_rest_gev = energy_gev[np.linalg.norm(totals_gev[:, 1:], axis=1) < BALANCED * energy_gev]
+    # Many particles balance by chance, to about 1 / sqrt(their number).
+    allowed = np.minimum(BALANCED, 0.3 / np.sqrt(totals_gev[:, 4]))
+    at_rest_gev = energy_gev[np.linalg.norm(totals_gev[:, 1:4], axis=1) < allowed * energy_gev]
     if len(at_rest_gev) < max(FEWEST_EVENTS, len(totals_gev) / 2):
         return None
     low, median, high = np.quantile(at_rest_gev, [0.25, 0.5, 0.75])
