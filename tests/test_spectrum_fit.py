@@ -78,12 +78,16 @@ def test_radiative_tail_makes_a_crystal_ball_function():
     np.testing.assert_allclose(np.gradient(cumulative, z), density, atol=2e-4)
 
 
-def test_a_tail_too_small_to_fit_is_in_the_yield():
-    signal = 1000 * np.diff(stats.crystalball.cdf((EDGES - 4) / 0.07, 1.5, 3))
+@pytest.mark.parametrize(
+    "density",
+    [lambda z: stats.crystalball.pdf(z, 1.5, 3), lambda z: special.voigt_profile(z, 0.8, 0.4)],
+)
+def test_a_tail_too_small_to_fit_is_allowed_for_in_the_yield(density):
+    signal = binned(lambda mass: density((mass - 4) / 0.07), 1000)
     fit = fit_spectrum(Spectrum(EDGES, falling(30_000) + signal))
-    ((peak,), (fitted_core,)) = fit.peaks, fit.curves.signals.sum(axis=1)
-    assert fitted_core < 0.97 * signal.sum()
-    assert peak.events == pytest.approx(signal.sum(), abs=0.3 * peak.events_error)
+    ((peak,), (in_the_core,)) = fit.peaks, fit.curves.signals.sum(axis=1)
+    assert not fit.solution.features[0].tails
+    assert abs(peak.events - 1000) < 0.9 * (1000 - in_the_core)
 
 
 @pytest.mark.parametrize("log_step", [None, 2.0, -2.0])
@@ -111,9 +115,10 @@ def test_local_significance_is_a_plain_likelihood_ratio_on_a_simple_background()
 
     null = least_misfit([2, 2], lambda: 0)
     best = least_misfit([2, 2, 150, 4, 0.03], gaussian)
-    (peak,) = above(3, fit_spectrum(Spectrum(EDGES, counts)))
+    fit = fit_spectrum(Spectrum(EDGES, counts))
+    (peak,) = above(3, fit)
     assert peak.local_sigma == pytest.approx(np.sqrt(null.fun - best.fun), rel=0.06)
-    assert peak.events == pytest.approx(best.x[2], rel=0.06)
+    assert fit.curves.signals[fit.peaks.index(peak)].sum() == pytest.approx(best.x[2], rel=0.06)
 
 
 def test_trials_formula_counts_the_maxima_in_white_noise():

@@ -12,7 +12,7 @@ from offaxis.arrays import Array
 from offaxis.stats.spectra.bins import Bins
 from offaxis.stats.spectra.features import FWHM_PER_SIGMA
 from offaxis.stats.spectra.line_shape import crossings
-from offaxis.stats.spectra.measurement import Peak
+from offaxis.stats.spectra.measurement import LEAST_YIELD_OVER_ERROR, Peak
 from offaxis.stats.spectra.solver import Solution
 
 BROADEST = 0.3  # FWHM over the mass, or over the whole range
@@ -23,7 +23,7 @@ ERROR_MODES = 12
 
 def broad_structures(fit: Solution, fitted: Sequence[Peak]) -> list[Peak]:
     """The background's clear maxima, and the wide peaks that were fitted on its slopes."""
-    found = [peak for peak in _maxima(fit, fitted) if peak.is_measured]
+    found = [p for p in _maxima(fit, fitted) if p.events > LEAST_YIELD_OVER_ERROR * p.events_error]
     for peak in fitted:
         is_new = all(abs(peak.mass_gev - other.mass_gev) > other.width_gev for other in found)
         if peak.kind == "broad" and is_new and peak.width_gev < BROADEST * abs(peak.mass_gev):

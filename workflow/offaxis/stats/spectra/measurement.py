@@ -1,8 +1,8 @@
 """A fitted peak's mass, width and yield, with errors.
 
-A radiative tail that is too small to be sure of still holds events. So each peak gets one more,
-whose share d is measured by one linear step from the fit, and may come out negative. That leaves
-the numbers unbiased with such a tail or without, and their errors include its own.
+A tail that is too small to be sure of still holds events. So each peak gets two more, a radiative
+one and a Breit-Wigner's. Their shares are measured by one linear step from the fit, and may come
+out negative. So the numbers are about right with such tails or without.
 """
 
 from dataclasses import dataclass
@@ -18,8 +18,10 @@ from offaxis.stats.spectra.proposals import efficient_scores
 from offaxis.stats.spectra.solver import Solution
 
 LEAST_YIELD_OVER_ERROR = 2.0  # below which a peak cannot be told from an edge or a tail
-EXTRA_TAIL_SCALE = 3.0
-EXTRA_TAIL_SPREAD = 0.2  # of d, which keeps it near 0 where the data cannot tell
+# Their scales, which leave the FWHM alone, and the spreads that keep their shares near 0 where the
+# data cannot tell.
+EXTRA_SCALES = {Tail.RADIATIVE: 3.0, Tail.LORENTZ: 1.18}
+EXTRA_SPREADS = np.array([0.2, 0.35])
 
 
 @dataclass(frozen=True)
@@ -40,21 +42,29 @@ class Peak:
         """Of the Gaussian with the same width."""
         return self.width_gev / FWHM_PER_SIGMA
 
-    @property
-    def is_measured(self) -> bool:
-        return bool(self.events > LEAST_YIELD_OVER_ERROR * self.events_error)
-
     def global_sigma(self, search_area: float) -> float:
         """Allowing for every place and width in a search of this area: one fit's, or a sum."""
         return significance.global_sigma(self.local_sigma, self.relative_sigma, search_area)
 
 
-def measure(fit: Solution, parts: tuple[int, ...]) -> Peak:
-    """The sum of these features of the model, as one peak with no significance yet."""
-    layout, bins, main = fit.layout, fit.grid.bins, fit.features[parts[0]]
+def is_measured(fit: Solution, parts: tuple[int, ...]) -> bool:
+    """Whether the fit knows the yield of these features."""
+    gradient = _rows(fit, parts).sum(axis=1)
+    events = sum(fit.prediction.shapes[index].sum() for index in parts)
+    return bool(events > LEAST_YIELD_OVER_ERROR * np.sqrt(gradient @ fit.covariance @ gradient))
+
+
+def _rows(fit: Solution, parts: tuple[int, ...]) -> Array:
+    """d(events) / d(parameter): (parameters, bins)."""
     rows = np.zeros_like(fit.jacobian)
     for index in parts:
-        layout.feature_jacobian(index, fit.prediction, rows)
+        fit.layout.feature_jacobian(index, fit.prediction, rows)
+    return rows
+
+
+def measure(fit: Solution, parts: tuple[int, ...]) -> Peak:
+    """The sum of these features of the model, as one peak with no significance yet."""
+    bins, main, rows = fit.grid.bins, fit.features[parts[0]], _rows(fit, parts)
     events = sum(fit.prediction.shapes[index].sum() for index in parts)
 
     vector = Layout(fit.model).start
@@ -68,24 +78,31 @@ def measure(fit: Solution, parts: tuple[int, ...]) -> Peak:
     by_parameter = np.vstack([by_parameter, rows.sum(axis=1)])
     variances = np.sum((by_parameter @ fit.covariance) * by_parameter, axis=1)
 
-    change = sum(_extra_tail(fit, index) for index in fit.model.relatives(parts[0]))
-    (score,), (information,), _ = efficient_scores(fit, np.array([change * bins.exposure]))
-    response = fit.covariance @ fit.jacobian @ (change * bins.exposure / fit.prediction.expected)
-    by_share = np.array([0, 0, _extra_tail(fit, parts[0]).sum()]) - by_parameter @ response
-    precision = information + EXTRA_TAIL_SPREAD**-2
-    mass, width, events = np.append(place_and_width, events) + by_share * score / precision
-    errors = np.sqrt(variances + by_share**2 * information / precision**2)
-    width = max(width, place_and_width[1] / 2)
+    changes = (
+        sum(_extra_tails(fit, index) for index in fit.model.relatives(parts[0])) * bins.exposure
+    )
+    scores, _, _ = efficient_scores(fit, changes)
+    relative_changes = changes / fit.prediction.expected
+    overlaps = fit.jacobian @ relative_changes.T
+    responses = fit.covariance @ overlaps
+    information = relative_changes @ changes.T - overlaps.T @ responses
+    by_share = -by_parameter @ responses
+    by_share[-1] += _extra_tails(fit, parts[0]).sum(axis=1)
+    by_score = by_share @ np.linalg.pinv(information + np.diag(EXTRA_SPREADS**-2), hermitian=True)
+    fitted = np.append(place_and_width, events)
+    # A linear step that halves the width or the yield has gone beyond where it holds.
+    mass, width, events = np.maximum(fitted + by_score @ scores, [-np.inf, *fitted[1:] / 2])
+    errors = np.sqrt(variances + np.abs(np.sum((by_score @ information) * by_score, axis=1)))
     relative = merit.relative_sigma(main, bins)
     return Peak("peak", mass, errors[0], width, errors[1], events, errors[2], 0.0, relative, parts)
 
 
-def _extra_tail(fit: Solution, index: int) -> Array:
-    """d(events) / d(share) in each bin."""
+def _extra_tails(fit: Solution, index: int) -> Array:
+    """d(events) / d(share): (tails, bins)."""
     peak = fit.features[index]
     z = (fit.grid.bins.edges_gev - peak.centre_gev) / peak.sigma_gev
-    tail = np.diff(tail_shape(Tail.RADIATIVE, z, EXTRA_TAIL_SCALE)[0])
-    return np.asarray(np.exp(peak.size) * tail - fit.prediction.shapes[index])
+    tails = np.diff([tail_shape(tail, z, scale)[0] for tail, scale in EXTRA_SCALES.items()])
+    return np.asarray(np.exp(peak.size) * tails - fit.prediction.shapes[index])
 
 
 def _place_and_width(fit: Solution, parts: tuple[int, ...], vector: Array) -> Array:

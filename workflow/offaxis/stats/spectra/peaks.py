@@ -10,7 +10,7 @@ from offaxis.arrays import Array
 from offaxis.stats.spectra import merit
 from offaxis.stats.spectra.features import BROAD
 from offaxis.stats.spectra.fitter import Fitter
-from offaxis.stats.spectra.measurement import Peak, measure
+from offaxis.stats.spectra.measurement import Peak, is_measured, measure
 from offaxis.stats.spectra.rivals import rivals
 from offaxis.stats.spectra.solver import Solution
 
@@ -27,9 +27,11 @@ def measure_peaks(fitter: Fitter, fit: Solution) -> list[Peak]:
     """The model's peaks, but for those that only help to shape the background."""
     peaks, bins = [], fit.grid.bins
     for parts in _groups(fit):
+        if not is_measured(fit, parts) or _is_background(fit, parts):
+            continue
         peak = measure(fit, parts)
         counts = peak.events * bins.exposure[bins.index(peak.mass_gev)]
-        if counts < FEWEST_EVENTS or not peak.is_measured or _is_background(fit, parts):
+        if counts < FEWEST_EVENTS:
             continue
         least_gev = max(peak.width_gev - peak.width_error_gev, 0.85 * peak.width_gev)
         if least_gev > BROAD * abs(peak.mass_gev) or peak.width_gev > WIDEST_SHARE * bins.range_gev:

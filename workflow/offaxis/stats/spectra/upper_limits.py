@@ -58,7 +58,8 @@ class Fitted:
     bins: Bins
     expected: Array
     jacobian: Array  # (parameters, bins)
-    peaks: Array  # (peaks, bins)
+    peaks: Array  # (peaks, bins): those that are reported, and any other that may be a signal
+    parts: list[tuple[int, ...]]  # the features of each
 
 
 def upper_limits(fit: SpectrumFit, resolution: float | None = None) -> UpperLimits:
@@ -86,7 +87,7 @@ def upper_limits(fit: SpectrumFit, resolution: float | None = None) -> UpperLimi
         whole = peak.events + ndtri(1 - CLS) * peak.events_error
         observed[around] = np.maximum(observed[around], whole)
 
-    _, b, scale = _as_counting(fitted, signals, np.ones(len(fit.peaks), bool))
+    _, b, scale = _as_counting(fitted, signals, np.ones(len(fitted.peaks), bool))
     # The quantiles of a Poisson count, without its steps (Cornish and Fisher).
     typical = {z: b + z * np.sqrt(b) + (z * z - 1) / 6 * np.tanh(3 * b) for z in BAND_SIGMAS}
     expected = {z: scale * counting_limit(count, b) for z, count in typical.items()}
@@ -99,8 +100,8 @@ def _as_counting(fitted: Fitted, signals: Signals, as_signal: Array) -> tuple[Ar
     in_peaks = fitted.peaks[as_signal].sum(axis=0)
     background = np.maximum(fitted.expected - in_peaks, 1e-9 * fitted.expected)
     floating = fitted.jacobian.copy()
-    for peak in compress(fitted.fit.peaks, as_signal):
-        for index in peak.parts:
+    for parts in compress(fitted.parts, as_signal):
+        for index in parts:
             floating[solution.layout.own[index]] = floating[solution.layout.tails[index]] = 0
     information = (floating / background) @ floating.T
     covariance = posterior_covariance(solution.layout, information, solution.precision)
@@ -159,13 +160,17 @@ def _fitted(fit: SpectrumFit, resolution: float | None) -> Fitted:
     boundaries = fine.boundaries(sigmas_gev / BINS_PER_SIGMA)
     layout, grid = Layout(fit.solution.model), Grid.of(fit.continuum, fine)
     prediction = layout.predict(layout.start, grid)
-    arrays = (
-        prediction.expected,
-        layout.jacobian(prediction, grid),
-        fit.curves.signals * fine.exposure,
-    )
-    merged = (np.add.reduceat(values, boundaries[:-1], axis=-1) for values in arrays)
-    return Fitted(fit, fine.merged(boundaries), *merged)
+    parts = [peak.parts for peak in fit.peaks if peak.parts]
+    for index, feature in enumerate(layout.features):
+        is_narrow = feature.sigma_gev < 3 * sigmas_gev[fine.index(feature.centre_gev)]
+        if feature.is_peak and is_narrow and not any(index in listed for listed in parts):
+            parts.append((index,))
+    peaks = np.zeros((len(parts), len(fine)))
+    for counts, indices in zip(peaks, parts, strict=True):
+        counts += fine.exposure * sum(prediction.shapes[index] for index in indices)
+    arrays = prediction.expected, layout.jacobian(prediction, grid), peaks
+    expected, jacobian, peaks = (np.add.reduceat(x, boundaries[:-1], axis=-1) for x in arrays)
+    return Fitted(fit, fine.merged(boundaries), expected, jacobian, peaks, parts)
 
 
 def _signals(fitted: Fitted, resolution: float | None) -> Signals:
