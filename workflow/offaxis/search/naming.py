@@ -73,7 +73,10 @@ class Catalogue:
         return branching_fraction(state.family, system) * (LEPTONIC_BONUS if has_tag else 1)
 
     def identify(self, axis: Axis, peak: Peak) -> tuple[State, ...]:
-        """The states that the peak can be, nearest first. Several may be unresolved in it."""
+        """The states that the peak can be, nearest first. Several may be unresolved in it.
+
+        The user's own states go before the PDG's.
+        """
         fractions = {
             state: self._fraction_in(axis, state, peak)
             for state in self.states
@@ -81,6 +84,7 @@ class Catalogue:
         }
         least = RARER_RIVAL * max(fractions.values(), default=0)
         named = [state for state, fraction in fractions.items() if fraction > least]
+        named = [state for state in named if state.name in self.names.known_states] or named
         return tuple(sorted(named, key=lambda state: abs(state.mass_gev - peak.mass_gev)))
 
     def _fraction_in(self, axis: Axis, state: State, peak: Peak) -> float:

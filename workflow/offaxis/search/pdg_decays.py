@@ -19,6 +19,7 @@ SHORTHAND = {
     "eta_c": ["eta_c(1S)"],
     "K^*": ["K^*(892)"],
     "D^*": ["D^*(2007)0", "D^*(2010)+"],
+    "Z^*": ["Z0"],
     "lepton": ["e+", "mu+"],
     **{f"chi_c{spin}": [f"chi_c{spin}(1P)"] for spin in range(3)},
 }
