@@ -180,6 +180,14 @@ def test_three_upsilons_are_three_peaks(radiating):
         assert abs(peak.events - events) < 3 * peak.events_error < 0.25 * events
 
 
+def test_narrow_state_on_top_of_a_wide_one_is_a_peak_of_its_own():
+    wide = binned(lambda mass: stats.cauchy.pdf(mass, 4, 0.3), 20_000)
+    fit = fitted(wide + gaussian(1500, 4, 0.03))
+    (peak,) = above(5, fit)
+    assert peak.events == pytest.approx(1500, abs=3 * peak.events_error)
+    assert [p.width_gev for p in fit.peaks if p.kind == "broad"] == pytest.approx([0.6], rel=0.15)
+
+
 def test_wide_structure_is_broad_and_no_discovery():
     fit = fitted(falling(20_000) + gaussian(20_000, 3.5, 0.25))
     (peak,) = [peak for peak in fit.peaks if peak.kind == "broad"]

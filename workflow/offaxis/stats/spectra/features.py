@@ -172,6 +172,8 @@ class Feature:
                 rows.append([0.0, 2.0, -9.0, 6.0])
             elif tail is Tail.RADIATIVE:
                 rows.append([-2.3, 1.2, -9.0, -1.5])  # more would be a second maximum
+            elif tail is Tail.WIDE:
+                rows.append([-0.5, 1.5, -9.0, 0.3])  # more would be a wide state under a narrow one
             else:
                 # A peak that is all one-sided tail would be an edge on a slope.
                 rows.append([-1.2, 1.5, -9.0, 0.0 if tail is Tail.HIGH else 1.5])

@@ -27,7 +27,8 @@ def measure_peaks(fitter: Fitter, fit: Solution) -> list[Peak]:
     """The model's peaks, but for those that only help to shape the background."""
     peaks, bins = [], fit.grid.bins
     for parts in _groups(fit):
-        if not is_measured(fit, parts) or _is_background(fit, parts):
+        is_known = is_measured(fit, parts) or is_measured(fit, parts[:1])
+        if not is_known or _is_background(fit, parts):
             continue
         peak = measure(fit, parts)
         counts = peak.events * bins.exposure[bins.index(peak.mass_gev)]

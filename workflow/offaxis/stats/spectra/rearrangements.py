@@ -15,6 +15,7 @@ from offaxis.stats.spectra.rivals import stand_ins
 from offaxis.stats.spectra.solver import Solution, reseated
 
 FEWEST_TO_SPLIT = 30
+SYMMETRIC = 1.4  # one flank over the other
 WEAK_EDGE = 150.0  # the evidence of an edge, below which peaks may do its work
 
 
@@ -42,11 +43,24 @@ def _counts(fitter: Fitter, peak: Feature) -> float:
 def _peaks_for_edge(fitter: Fitter, fit: Solution, index: int) -> Iterator[Solution]:
     """An edge may be the flank of a peak."""
     flanks = merit.bump_flanks(fit, index)
+    if flanks and max(flanks) < SYMMETRIC * min(flanks):
+        yield _hump_for_edge(fitter, fit, index, sum(flanks))
     is_bump = flanks and sum(flanks) < 2 * BROAD * abs(fit.features[index].centre_gev)
     needed = -np.inf if is_bump else fit.evidence - WEAK_EDGE
     rest = fitter.solve(fit.model.without([index]), fit.grid, 8, needed=needed)
     if rest.evidence > needed:
         yield Growth(fitter, with_edges=False).grow(rest, rounds=2)
+
+
+def _hump_for_edge(fitter: Fitter, fit: Solution, index: int, width_gev: float) -> Solution:
+    """The cusp of an edge can imitate a Breit-Wigner together with a narrow peak on top of it."""
+    bins, centre_gev = fit.grid.bins, fit.features[index].centre_gev
+    shares = 1 / (1 + (2 * (bins.centres_gev - centre_gev) / width_gev) ** 2)
+    hump = Feature.peak(fit.prediction.background @ np.sqrt(shares), centre_gev, width_gev / 2.355)
+    model = fit.model.without([index]).plus(hump.with_tail(Tail.LORENTZ, 5.0, 1.2))
+    below = fit.prediction.background * (1 - 0.9 * np.sqrt(shares))
+    with_hump = fitter.solve(reseated(model, below, fit.grid, fitter.continuum), fit.grid)
+    return Growth(fitter, with_edges=False).grow(with_hump, rounds=1)
 
 
 def _plateau(fitter: Fitter, fit: Solution, first: int) -> Iterator[Solution]:
