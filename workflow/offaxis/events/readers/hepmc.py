@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -38,8 +39,8 @@ class Run:
     version: int = 0
     events: int = 0
     weight_names: list[str] = field(default_factory=list)
-    cross_sections: list[str] = field(default_factory=list)  # the last event's: value, error, ...
-    first_cross_sections: list[list[str]] = field(default_factory=list)
+    cross_section_line: str = ""  # the last event's
+    first_cross_sections: list[str] = field(default_factory=list)
     first_weights: list[float] = field(default_factory=list)
     sums: WeightSums = field(default_factory=WeightSums)
     vetoed: int = 0
@@ -165,6 +166,11 @@ def _state_beams(source: Source, first_event: Array, gev_per_unit: float) -> Non
         source.metadata["beam_energies_gev"] = energies.tolist()
 
 
+@cache
+def _gev_per_unit(line: str) -> float:
+    return GEV_PER_UNIT[line.split()[1].upper()]
+
+
 def _read_record(run: Run, block: str) -> Record:
     """One event's text, from after its `E `."""
     first, *lines = block.split("\n")
@@ -186,18 +192,15 @@ def _read_record(run: Run, block: str) -> Record:
         if key in ("P", "V"):
             break
         if key == "U":
-            record.gev_per_unit = GEV_PER_UNIT[line.split()[1].upper()]
+            record.gev_per_unit = _gev_per_unit(line)
         elif key == "W":
             record.weights = line.split()[1:]
         elif key == "N":
             run.weight_names = re.findall(r'"([^"]*)"', line)
-        elif key == "C":
-            run.cross_sections = line.split()[1:3]
-        elif line.startswith("A 0 GenCrossSection"):
-            cells = line.split()
-            run.cross_sections = cells[3:5] + cells[7:]  # between are counts of events
+        elif key == "C" or line.startswith("A 0 GenCrossSection"):
+            run.cross_section_line = line
     if len(run.first_cross_sections) < FOLLOWED_EVENTS:
-        run.first_cross_sections.append(run.cross_sections)
+        run.first_cross_sections.append(run.cross_section_line)
     record.weights = record.weights or ["1"]
     run.weight_names = run.weight_names or [str(n + 1) for n in range(len(record.weights))]
     if len(record.weights) != len(run.weight_names):
@@ -205,9 +208,16 @@ def _read_record(run: Run, block: str) -> Record:
     return record
 
 
+def _cross_section_cells(line: str) -> list[str]:
+    """A value and its error, for each weight. HepMC 3 puts counts of events after the first."""
+    cells = line.split()
+    return cells[1:3] if line[:1] == "C" else cells[3:5] + cells[7:]
+
+
 def _cross_section(source: Source, run: Run) -> dict[str, float | str]:
     index = 2 * run.nominal
-    cells = [(x[index:] or x or ["0"])[0] for x in (*run.first_cross_sections, run.cross_sections)]
+    lines = [*run.first_cross_sections, run.cross_section_line]
+    cells = [(x[index:] or x or ["0"])[0] for x in map(_cross_section_cells, lines)]
     *course_pb, last_pb = parse_lines(source, cells, (0,), lambda _: "the cross section")[:, 0]
     shower = Shower(
         last_pb=float(last_pb),
