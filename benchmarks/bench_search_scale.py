@@ -2,40 +2,25 @@
 
 The files are flat Parquet tables of the realistic toy's two-muon events, with no reference, so the
 run includes their conversion. The baseline for time is 12 times that of the tenfold smaller input.
-Memory is the peak of the largest job, against 2 GB.
+Memory is the peak of the largest job.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from benchmarks.measure import Row, Usage
-from benchmarks.search_toys import NO_TOYS, SEARCH, run_search
-from offaxis.simulate.toys.cocktail import Cocktail, event_counts
+from benchmarks.search_toys import NO_TOYS, SEARCH, run_search, write_dimuons
 
 FILE_EVENTS = 10_000_000
 
 
-def write_dimuons(path: Path, events: int) -> None:
-    cocktail = Cocktail(**SEARCH.toy("realistic_toy", "data")["cocktail"])
-    counts = event_counts({"jpsi": 0.55, "continuum_2mu": 0.18}, events)
-    names = [f"{column}{track}" for track in (1, 2) for column in ("px", "py", "pz", "Q")]
-    with pq.ParquetWriter(path, pa.schema(dict.fromkeys(names, pa.float32()))) as writer:
-        for batch in cocktail.batches(counts, np.random.default_rng(1)):
-            rows = np.column_stack([batch.momenta_gev, batch.charge]).astype("f4").reshape(-1, 8)
-            writer.write_table(pa.table(dict(zip(names, rows.T, strict=True))))
-
-
 def growth(name: str, size: int, small: Usage, large: Usage) -> Iterator[Row]:
     yield Row(name, size, "CPU-s", large.cpu_s, 12 * small.cpu_s, "12 times a tenth of the events")
-    yield Row(name, size, "MB", large.peak_mb, 2000, "budget")
+    yield Row(name, size, "MB", large.peak_mb)
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    tenfold = {name: {"events": 10 * SEARCH.datasets[name]["events"]} for name in SEARCH.toys}
+    tenfold = {name: {"events": 10 * SEARCH.toys[name].events} for name in SEARCH.toys}
     toys = run_search(scratch / "default", {}), run_search(scratch / "tenfold", tenfold)
     yield from growth("scale_search", sum(toy["events"] for toy in tenfold.values()), *toys)
     usages = []

@@ -1,5 +1,6 @@
 """What the benchmarks share: a row of the table, and clocks."""
 
+import math
 import os
 import subprocess
 import time
@@ -18,8 +19,8 @@ class Row:
     size: int
     unit: str
     offaxis: float
-    baseline: float
-    baseline_name: str
+    baseline: float = math.nan  # where no other tool does the same work
+    baseline_name: str = "none"
 
     @property
     def ratio(self) -> float:

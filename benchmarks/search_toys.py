@@ -4,9 +4,10 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import yaml
 
 from benchmarks.measure import ROOT, Usage, run_command
@@ -38,9 +39,19 @@ def toy(
     return replace(sample, columns={**sample.columns, "row": np.arange(len(sample))})
 
 
-def run_search(folder: Path, datasets: Mapping[str, Any]) -> Usage:
+def write_dimuons(path: Path, events: int) -> None:
+    cocktail = SEARCH.toy("realistic_toy", "data").cocktail
+    counts = event_counts({"jpsi": 0.55, "continuum_2mu": 0.18}, events)
+    names = [f"{column}{track}" for track in (1, 2) for column in ("px", "py", "pz", "Q")]
+    with pq.ParquetWriter(path, pa.schema(dict.fromkeys(names, pa.float32()))) as writer:
+        for batch in cocktail.batches(counts, np.random.default_rng(1)):
+            rows = np.column_stack([batch.momenta_gev, batch.charge]).astype("f4").reshape(-1, 8)
+            writer.write_table(pa.table(dict(zip(names, rows.T, strict=True))))
+
+
+def run_search(folder: Path, datasets: Mapping[str, object], target: str = "search") -> Usage:
     """`snakemake search` on one core in a new folder, with these changes to the datasets."""
     folder.mkdir()
     (folder / "my.yaml").write_text(yaml.safe_dump({"search": {"datasets": dict(datasets)}}))
-    command = [sys.executable, "-m", "snakemake", "search", "--snakefile", str(ROOT / "Snakefile")]
+    command = [sys.executable, "-m", "snakemake", target, "--snakefile", str(ROOT / "Snakefile")]
     return run_command([*command, "--cores", "1", "--configfile", "my.yaml"], folder)
