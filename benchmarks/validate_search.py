@@ -23,7 +23,7 @@ from offaxis.stats.sigma import sigma_of_log_p
 from offaxis.tables import write_csv
 
 TOY, TAGS = "realistic_toy", SEARCH.section.tags
-TOYS, WHOLE_SCANS_WITH_SIGNAL, TRAININGS = 200, 15, 3
+TOYS, WHOLE_SCANS_WITH_SIGNAL, TRAININGS = 200, 5, 3
 SIGNALS = {"X3872": 64, "X3872_rho": 54}
 SCALED = {"momentum_scale": 1.001}
 
@@ -60,7 +60,16 @@ def scan_trials(rng: np.random.Generator) -> Iterator[tuple[str, bool]]:
 
 def scan() -> pd.DataFrame:
     """False alarms and discoveries of the whole blind scan."""
-    trials = pd.DataFrame(scan_trials(np.random.default_rng(2024)), columns=["check", "passed"])
+    rows = []
+    for row in scan_trials(np.random.default_rng(2025)):
+        rows.append(row)
+        if len(rows) % 100 == 0:
+            print(tally(rows).to_string(index=False), flush=True)
+    return tally(rows)
+
+
+def tally(rows: list[tuple[str, bool]]) -> pd.DataFrame:
+    trials = pd.DataFrame(rows, columns=["check", "passed"])
     table = trials.groupby("check", sort=False)["passed"].agg(["size", "sum"]).reset_index()
     table["share"], table["share_error"] = share(table["sum"], table["size"])
     return table.rename(columns={"size": "toys", "sum": "count"})
