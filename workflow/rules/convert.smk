@@ -14,6 +14,7 @@ rule convert:
         "results/logs/convert/{file}.log",
     wildcard_constraints:
         file=r"\w+-[0-9a-f]{10}",
+    priority: 10
     conda:
         ANALYSIS_ENV
     resources:
@@ -40,6 +41,7 @@ rule merge:
         "results/logs/merge/{files}.log",
     wildcard_constraints:
         files=r"[\w-]+",
+    priority: 10
     conda:
         ANALYSIS_ENV
     resources:

@@ -1,7 +1,9 @@
 # What the paper shows of its PCA, for a study's first channel.
 
 
-LIMITS_DESCRIBE_PCA = Stage("limits_describe_pca.py", lambda w: STUDIES.energy(w).first_region.features("signal"))
+LIMITS_DESCRIBE_PCA = Stage(
+    "limits_describe_pca.py", lambda w: STUDIES.energy(w).first_region.features("signal")
+)
 
 
 rule limits_describe_pca:
