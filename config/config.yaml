@@ -162,7 +162,7 @@ search:
         continuum_5track: 0.005
       signals: {X3872: 0.00333, X6900_4mu: 0.00333, X6900_5track: 0.00333}
       blind_to: [X(3872), X(6900)]
-      injection: {events: [15, 30, 45, 60, 75], trials: 8}
+      injection: {events: [20, 40, 60, 75], trials: 5}
 
   # Per-event flags: any scores of offaxis/scores/, with their settings.
   scores:

@@ -31,7 +31,7 @@ def save_bundle(path: Path, content: Any) -> None:
 
     header = json.dumps({"format_version": FORMAT_VERSION, "content": content}, default=set_aside)
     with path.open("wb") as file:
-        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+        np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
 def load_bundle(path: Path) -> Any:

@@ -6,7 +6,7 @@ SEARCH_TOY = Stage("search_toy.py", lambda w: SEARCH.toy(w.dataset, w.sample))
 
 
 rule search_toy:
-    """Simulate a toy's data, or its signal-free reference sample."""
+    """Simulate a toy's data."""
     input:
         clock=SEARCH_TOY.clock,
     output:
@@ -14,7 +14,7 @@ rule search_toy:
     log:
         "results/logs/search/{dataset}/toy_{sample}.log",
     wildcard_constraints:
-        sample="data|reference",
+        sample="data",
     conda:
         ANALYSIS_ENV
     resources:
@@ -25,6 +25,14 @@ rule search_toy:
         stamp=SEARCH_TOY.stamp,
     script:
         "../scripts/search_toy.py"
+
+
+use rule search_toy as search_reference with:
+    # A toy's signal-free sample is large, and quick to make again.
+    output:
+        table=temp(f"{SEARCH_FOLDER}/events/{{sample}}.parquet"),
+    wildcard_constraints:
+        sample="reference",
 
 
 SEARCH_SCAN = Stage("search_scan.py", lambda w: SEARCH.scanning(w.dataset))
@@ -112,26 +120,29 @@ rule search_histogram:
         "../scripts/search_histogram.py"
 
 
+SEARCH_HISTOGRAM_FIGURES = Stage("search_histogram_figures.py")
+
+
 rule search_histogram_figures:
     input:
         bumps=rules.search_histogram.output.bumps,
         spectra=rules.search_histogram.output.spectra,
         fits=rules.search_histogram.output.fits,
         upper_limits=rules.search_histogram.output.upper_limits,
-        clock=SEARCH_STATE_FIGURES.clock,
+        clock=SEARCH_HISTOGRAM_FIGURES.clock,
     output:
         **search_figures(*STATE_FIGURES),
     log:
-        "results/logs/search/{dataset}/state_figures.log",
+        "results/logs/search/{dataset}/histogram_figures.log",
     wildcard_constraints:
         dataset=any_of(HISTOGRAMS),
     localrule: True
     conda:
         ANALYSIS_ENV
     params:
-        stamp=SEARCH_STATE_FIGURES.stamp,
+        stamp=SEARCH_HISTOGRAM_FIGURES.stamp,
     script:
-        "../scripts/search_state_figures.py"
+        "../scripts/search_histogram_figures.py"
 
 
 SEARCH_INJECTION = Stage("search_injection.py", lambda w: SEARCH.injecting(w.dataset))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from offaxis.present.findings import Finding
 from offaxis.present.markup import with_error
-from offaxis.search.hunt import EVIDENCE_SIGMA, Bump, Hunt, are_at_one_mass
+from offaxis.search.hunt import EVIDENCE_SIGMA, Bump, Hunt
 from offaxis.search.scan_tables import spectra_left_out
 
 HEADER = ("state", "mass, GeV", "FWHM, MeV", "channel", "parent", "yield", "local σ", "global σ")
@@ -22,7 +22,7 @@ def search_finding(
         summary = f"{status[0].upper()}{status[1:]}."
         return Finding(title, summary, f"{folder}/bumps.csv", warnings=warnings)
     notable = [bump for bump in hunt.bumps if bump.global_sigma >= EVIDENCE_SIGMA or bump.states]
-    states = _one_of_each([bump for bump in notable if not bump.explanation])
+    states = [bump for bump in notable if not (bump.explanation or bump.is_repeat)]
     states.sort(key=lambda bump: (bool(bump.states), bump.peak.mass_gev))
     new = [bump for bump in states if not bump.states]
     summary = f"No unknown state above a global {EVIDENCE_SIGMA:g}σ."
@@ -44,21 +44,6 @@ def search_finding(
         [*warnings, *_doubts(hunt, new)],
         [f"{folder}/figures/bump_fits.png"] if leads else [],
     )
-
-
-def _one_of_each(bumps: Sequence[Bump]) -> list[Bump]:
-    """A state that decays alike in events of several topologies, where it is most significant."""
-    kept: list[Bump] = []
-    for bump in bumps:
-        if not any(
-            other.axis.system == bump.axis.system
-            and other.axis.scope != bump.axis.scope
-            and other.states == bump.states
-            and are_at_one_mass(other.peak, bump.peak)
-            for other in kept
-        ):
-            kept.append(bump)
-    return kept
 
 
 def _row(bump: Bump) -> list[str]:

@@ -20,6 +20,7 @@ from offaxis.stats.rank_p_values import p_values
 
 PAPER, BASELINE = "paper_autoencoder", "mean_square"
 OVER_DENSITY, HYBRID = "over_density", "hybrid"
+RANK_STEP = 0.001
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class Flagger:
             {},
         )
         raw = flagger._raw_scores(calibration)
-        held_out = {method: np.sort(values) for method, values in raw.items()}
+        held_out = {method: _ranked(values) for method, values in raw.items()}
         hybrid = _hybrid({method: p_values(raw[method], held_out[method]) for method in raw})
-        return replace(flagger, held_out=held_out | {HYBRID: np.sort(hybrid)})
+        return replace(flagger, held_out=held_out | {HYBRID: _ranked(hybrid)})
 
     def evaluate(self, batch: Batch) -> tuple[dict[str, Array], dict[str, Array]]:
         """Each method's scores and p-values."""
@@ -112,6 +113,13 @@ class Flagger:
         if self.over_density:
             scores[OVER_DENSITY] = self.over_density.score(batch.described)[0]
         return scores
+
+
+def _ranked(scores: Array) -> Array:
+    """Sorted, and raised in runs so that they store well. No p-value grows by over RANK_STEP."""
+    falling = np.sort(scores)[::-1]
+    steps = np.log(np.arange(1, len(scores) + 1)) // np.log1p(RANK_STEP)
+    return falling[np.searchsorted(steps, steps)][::-1]
 
 
 def _hybrid(p: Mapping[str, Array]) -> Array:

@@ -29,6 +29,7 @@ class Bump:
     states: tuple[State, ...] = ()
     explanation: str = ""  # of a reflection
     parent: str = ""
+    is_repeat: bool = False  # of a more significant bump, in events of another topology
 
     @property
     def known_as(self) -> str:
@@ -87,10 +88,21 @@ class Hunt:
         return _without_twins(found, lambda axis: axis.plain, prefer_finer=True)
 
     def listing(self, bumps: Sequence[Bump]) -> "Hunt":
-        """States first, by falling significance."""
-        listed = [bump for bump in bumps if bump.global_sigma or bump.peak.kind == "broad"]
-        listed.sort(key=lambda x: (bool(x.explanation), -x.local_sigma, -x.peak.events))
+        """Each state once, by falling significance; then their repeats, and the reflections."""
+        found = [bump for bump in bumps if bump.global_sigma or bump.peak.kind == "broad"]
+        found.sort(key=lambda x: (-x.global_sigma, -x.peak.events))
+        listed = [
+            replace(bump, is_repeat=any(_repeats(bump, other) for other in found[:index]))
+            for index, bump in enumerate(found)
+        ]
+        listed.sort(key=lambda bump: (bool(bump.explanation), bump.is_repeat))
         return replace(self, bumps=[replace(x, number=i + 1) for i, x in enumerate(listed)])
+
+
+def _repeats(bump: Bump, other: Bump) -> bool:
+    is_alike = other.axis.system == bump.axis.system and other.axis.scope != bump.axis.scope
+    has_same_verdict = other.states == bump.states and not other.explanation
+    return is_alike and has_same_verdict and are_at_one_mass(other.peak, bump.peak)
 
 
 def are_at_one_mass(first: Peak, second: Peak) -> bool:

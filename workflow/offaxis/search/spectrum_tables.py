@@ -9,7 +9,7 @@ from offaxis.search.axes import Axis
 from offaxis.search.hunt import Hunt
 from offaxis.stats.spectra.fit import SpectrumFit
 
-MAX_SPECTRA = 12  # drawn: those with bumps first, then the fullest
+MAX_SPECTRA = 9  # drawn: those with bumps first, then the fullest
 MIN_DRAWN_EVENTS = 50  # unless a bump is listed in it
 FEWEST_POINTS, MOST_POINTS = 25, 130
 MOST_POINTS_WITH_PEAKS, CURVE_POINTS = 220, 300
@@ -19,14 +19,14 @@ ROUND_NUMBERS = np.array([1, 2, 2.5, 4, 5, 10])
 
 
 def drawn_axes(hunt: Hunt) -> list[Axis]:
-    listed = {bump.axis for bump in hunt.bumps}
+    first = {bump.axis: bump.number for bump in reversed(hunt.bumps) if not bump.is_repeat}
     events = {axis: hunt.spectra[axis].entries.sum() for axis in hunt.fits}
     worthy = [
         a
         for a in hunt.fits
-        if a in listed or a.is_histogram or (events[a] >= MIN_DRAWN_EVENTS and not a.slice)
+        if a in first or a.is_histogram or (events[a] >= MIN_DRAWN_EVENTS and not a.slice)
     ]
-    chosen = sorted(worthy, key=lambda axis: (axis not in listed, -events[axis]))[:MAX_SPECTRA]
+    chosen = sorted(worthy, key=lambda axis: (first.get(axis, np.inf), -events[axis]))[:MAX_SPECTRA]
     return [axis for axis in hunt.fits if axis in chosen]
 
 
