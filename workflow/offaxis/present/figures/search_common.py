@@ -35,7 +35,7 @@ def pretty(name: str) -> str:
     pattern = rf"(?<![A-Za-z])({'|'.join(list(SYMBOLS)[:-1])})(?![a-z])|->"
     greek = re.sub(pattern, lambda match: SYMBOLS[match[0]], name)
     scripted = re.sub(r"(?<=[χηΛΣΞΩBDh])_(c[0-2]|b[12]|[bcs])(?![a-z_])", r"_{\1}", greek)
-    return to_mathtext(re.sub(r"(?<=[μπeKp)}])(\+\+|[+-])(?=$|[ ,])", r"^{\1}", scripted))
+    return to_mathtext(re.sub(r"(?<=[μπeKpBDΣΞΩρ)}])(\+\+|[-+0])(?=$|[ ,])", r"^{\1}", scripted))
 
 
 def nothing(message: str) -> Drawn:

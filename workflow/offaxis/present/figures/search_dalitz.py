@@ -40,4 +40,4 @@ def _label(axes: Axes, rows: pd.DataFrame, bump: pd.Series) -> None:
     labels = [f"$m^2$({pretty(rows[name].iloc[0])}) [GeV$^2$]" for name in "xy"]
     axes.set(xlabel=labels[0], ylabel=labels[1])
     name = bump["known_as"] if pd.notna(bump["known_as"]) else f"{bump['mass_gev']:.4g} GeV"
-    title(axes, pretty(f"{name}->{bump['decay']}"))
+    title(axes, pretty(f"{name}->{bump['decay'].replace(' 1', ' ').removeprefix('1')}"))
