@@ -35,8 +35,9 @@ def test_every_rule_is_local_or_has_resources():
     assert len(rules) > 30
     for name, body in rules.items():
         assert "localrule: True" in body or ("mem_mb=" in body and "runtime=" in body), name
-        assert f"clock={name.upper()}.clock" in body and f'scripts/{name}.py"' in body, name
-        assert re.search(rf'{name.upper()} = Stage\(\s*"{name}.py"', text), name
+        stage, script = re.search(r"clock=(\w+).clock", body)[1], re.search(r'(\w+.py)"', body)[1]
+        assert re.search(rf'\b{stage} = Stage\(\s*"{script}"', text), name
+        assert f"stamp={stage}.stamp" in body, name
 
 
 def test_requests_grow_with_the_sample_and_yield_to_the_user(tmp_path):

@@ -21,6 +21,7 @@ CONFIG = {
     "triphoton": {
         "energies_tev": [3],
         "operators": ["T0", "T9"],
+        "pairs": [["T0", "T9"]],
         "methods": ["pca", "cells"],
         "events": {"training": 20_000, "signal": 2000, "scan": 20_000},
         "cells": {"count": 32},
@@ -137,7 +138,8 @@ def test_a_script_a_rules_command_and_a_sample_are_tracked(checkout):
     scripts, rules = checkout / "workflow/scripts", checkout / "workflow/rules"
     with edited(scripts / "limits_parabolas.py", "\n\n", "\nEDIT = 1\n"):
         assert "limits_parabolas" in planned(checkout)
-    with edited(rules / "limits_tables.smk", '"limits_parabolas.py"', '"limits_table.py"'):
+    shutil.copy(scripts / "limits_table.py", scripts / "other.py")
+    with edited(rules / "limits_tables.smk", '"limits_parabolas.py"', '"other.py"'):
         assert "limits_parabolas" in planned(checkout)
     with edited(checkout / "sm.csv", ",22", ",11"):
         os.utime(checkout / "sm.csv", (0, 0))  # as after `mv old.csv sm.csv`
