@@ -216,6 +216,13 @@ def test_two_copies_of_one_operator_are_blind_along_their_difference():
     assert Region(twice, 2).interval("a") == (-np.inf, np.inf)
 
 
+def test_a_far_mirror_solution_does_not_blur_the_contour():
+    likelihood = likelihood_of(exact([[1, 2, 0, 1, 0, 0], [1, 0, 2, 0, 0, 1]], "ab"), 1e8)
+    x, y, significance = significance_map(likelihood, 2)
+    radii = [np.interp(2, *ray) for ray in zip(significance, np.hypot(x, y), strict=True)]
+    assert radii == pytest.approx([1e-4] * len(radii), rel=0.01) and (significance < 2).mean() > 0.1
+
+
 def amplitudes(seed, count, bins=15):
     """Yields in several coefficients: a sum over two helicities of |A_0 + f . A|^2."""
     rng = np.random.default_rng(seed)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from offaxis.arrays import Array
-from offaxis.stats.eft.intervals import covering_grid
+from offaxis.stats.eft.intervals import central_range, covering_grid
 from offaxis.stats.eft.likelihood import Likelihood
 from offaxis.stats.eft.monomials import by_order, quadratic_form
 
 ANGLES, RADII = 144, 60
+FARTHEST = 15  # in sizes of the region around zero, which a wider mesh would not resolve
 BLIND = 1e-6
 
 
@@ -18,9 +19,12 @@ def significance_map(likelihood: Likelihood, level: float) -> tuple[Array, Array
     rounding = np.linalg.inv(np.linalg.cholesky(form + 1e-3 * np.diag(np.diag(form))))
     angles = np.linspace(0, 2 * np.pi, ANGLES + 1)
     directions = np.column_stack([np.cos(angles), np.sin(angles)]) @ rounding
-    reach = max(
-        covering_grid(likelihood.terms @ by_order(u), level, 1.3)[-1] for u in directions[::8]
-    )
+    reach, nearest = 0.0, 0.0
+    for direction in directions[::8]:
+        grid = covering_grid(likelihood.terms @ by_order(direction), level, 1.3)
+        along = np.sqrt(likelihood.squared_significance(np.outer(grid, direction)))
+        reach, nearest = max(reach, grid[-1]), max(nearest, central_range(grid, along, level)[1])
+    reach = min(reach, FARTHEST * nearest)
     points = directions[:, None] * reach * np.linspace(0, 1, RADII)[:, None] ** 2
     squared = np.array([likelihood.squared_significance(ray) for ray in points])
     return points[..., 0], points[..., 1], np.sqrt(squared)
