@@ -21,6 +21,7 @@ from madminer.utils.interfaces.hdf5 import save_events
 
 FILE, MODEL = "events.h5", "model/model"
 GRID = np.linspace(-1, 1, 81)
+SCORE_BINS = 100  # tighter than its default of 25
 TRAINING = {"n_workers": 0, "verbose": "none"}
 
 
@@ -61,9 +62,10 @@ def interval(method: str, axis: np.ndarray, per_pb: float) -> list[float]:
     """Where -2 ln[L(c) / L(0)] first reaches 4 on each side, with the other coefficients at 0."""
     limits = AsymptoticLimits(FILE)
     _, _, _, shape, rate, _ = limits.expected_limits(
-        mode="sallino" if method == "sally" else "ml",
+        mode="sally" if method == "sally" else "ml",
         theta_true=0 * axis,
-        thetaref=0 * axis,
+        score_components=[int(axis.argmax())],
+        hist_bins=SCORE_BINS,
         thetas_eval=np.outer(GRID, axis),
         grid_resolutions=None,
         model_file=MODEL,
