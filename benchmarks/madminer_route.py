@@ -15,13 +15,13 @@ import torch
 from madminer import sampling
 from madminer.core import MadMiner
 from madminer.limits import AsymptoticLimits
-from madminer.ml import ParameterizedRatioEstimator, ScoreEstimator
+from madminer.ml import ParameterizedRatioEstimator, ScoreEstimator, load_estimator
 from madminer.models import Observable
 from madminer.utils.interfaces.hdf5 import save_events
 
 FILE, MODEL = "events.h5", "model/model"
-GRID = np.linspace(-1, 1, 81)
-SCORE_BINS = 100  # tighter than its default of 25
+GRID = np.linspace(-1, 1, 41)
+BINS = 100  # tighter than its default of 25
 TRAINING = {"n_workers": 0, "verbose": "none"}
 
 
@@ -58,25 +58,47 @@ def train(method: str, samples: int, operators: int) -> None:
     estimator.save(MODEL)
 
 
-def interval(method: str, axis: np.ndarray, per_pb: float) -> list[float]:
-    """Where -2 ln[L(c) / L(0)] first reaches 4 on each side, with the other coefficients at 0."""
-    limits = AsymptoticLimits(FILE)
-    _, _, _, shape, rate, _ = limits.expected_limits(
-        mode="sally" if method == "sally" else "ml",
+def sally_statistic(axis: np.ndarray, given: dict[str, np.ndarray]) -> np.ndarray:
+    """-2 ln[L(c) / L(0)] on the grid, from MadMiner's histograms of one component of the score."""
+    _, _, _, shape, rate, _ = AsymptoticLimits(FILE).expected_limits(
+        mode="sally",
         theta_true=0 * axis,
         score_components=[int(axis.argmax())],
-        hist_bins=SCORE_BINS,
+        hist_bins=BINS,
         thetas_eval=np.outer(GRID, axis),
         grid_resolutions=None,
         model_file=MODEL,
-        luminosity=per_pb,
+        luminosity=float(given["luminosity_per_pb"]),
         n_histo_toys=None,
         sample_only_from_closest_benchmark=False,
     )
+    return -2 * (shape + rate - (shape + rate)[len(GRID) // 2])
+
+
+def alices_statistic(axis: np.ndarray, given: dict[str, np.ndarray]) -> np.ndarray:
+    """The same, from a histogram of the estimated likelihood ratio at each point.
+
+    MadMiner's mode `ml` takes the estimate for the truth, so its errors pass for sensitivity.
+    """
+    limits, estimator, values = AsymptoticLimits(FILE), load_estimator(MODEL), []
+    x, sm_pb = limits.weighted_events(theta=0 * axis)
+    for theta in np.outer(GRID, axis):
+        log_ratio, _ = estimator.evaluate_log_likelihood_ratio(x, theta[None])
+        edges = np.quantile(log_ratio[0], np.linspace(0, 1, BINS + 1))
+        sm, total = (
+            given["luminosity_per_pb"] * np.histogram(log_ratio[0], edges, weights=weights_pb)[0]
+            for weights_pb in (sm_pb, limits.weighted_events(theta=theta)[1])
+        )
+        values.append(2 * np.sum(total - sm - sm * np.log(total / sm)))
+    return np.array(values)
+
+
+def interval(statistic: np.ndarray) -> list[float]:
+    """Where the statistic first reaches 4 on each side."""
     middle = len(GRID) // 2
-    q = -2 * (shape + rate - (shape + rate)[middle])
-    sides = (slice(middle, None, -1), slice(middle, None))
-    return [float(np.interp(4, np.maximum.accumulate(q[x]), GRID[x], right=np.nan)) for x in sides]
+    rising = {-1: statistic[middle::-1], 1: statistic[middle:]}
+    roots = {sign: np.sqrt(np.maximum.accumulate(x)) for sign, x in rising.items()}
+    return [sign * float(np.interp(2, x, GRID[middle:], right=np.nan)) for sign, x in roots.items()]
 
 
 if __name__ == "__main__":
@@ -86,5 +108,6 @@ if __name__ == "__main__":
     axes = np.eye(events["points"].shape[1])
     write_file(events)
     train(chosen, len(events["observables"]), len(axes))
-    intervals = [interval(chosen, axis, float(events["luminosity_per_pb"])) for axis in axes]
+    statistic_of = sally_statistic if chosen == "sally" else alices_statistic
+    intervals = [interval(statistic_of(axis, events)) for axis in axes]
     Path(f"{chosen}.json").write_text(json.dumps(intervals))
