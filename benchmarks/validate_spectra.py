@@ -1,7 +1,8 @@
 """The spectrum fit on many toys: `python -m benchmarks.validate_spectra [PART ...]`.
 
-The parts are false_alarms, weights, pulls and coverage. Each prints its table and writes it to
-results/validation/. A file of dimuons, given in place of a part, is fitted in random subsamples.
+The parts are false_alarms, weights, pulls, coverage and sensitivity. Each prints its table and
+writes it to results/validation/. A file of dimuons, given in place of a part, is fitted in random
+subsamples.
 """
 
 import sys
@@ -15,9 +16,12 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import ROOT
+from benchmarks.search_toys import SEARCH, toy
 from benchmarks.spectrum_shapes import SHAPES, draw
 from offaxis.arrays import Array
 from offaxis.events.loading import read_events
+from offaxis.search.injection import Target
+from offaxis.search.scan import fit_all
 from offaxis.stats.spectra.filling import LogHistogram
 from offaxis.stats.spectra.fit import SpectrumFit, fit_spectrum
 from offaxis.stats.spectra.spectrum import Spectrum
@@ -26,6 +30,7 @@ from offaxis.tables import write_csv
 
 SEED = 2025
 TOYS_PER_SHAPE, PULL_TOYS, COVERAGE_TOYS, SUBSAMPLES = 60, 150, 1200, 20
+X3872_EVENTS, X3872_TOYS = 60, 200
 FEWEST_EVENTS, MOST_EVENTS = 300, 1e7
 WEIGHTED_TOYS = 105
 WEIGHTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
@@ -54,8 +59,10 @@ def false_alarms() -> pd.DataFrame:
     rng, rows = np.random.default_rng(SEED), []
     for kind, shapes in SHAPES.items():
         for name, shape in shapes.items():
-            for toy, events in enumerate(np.geomspace(FEWEST_EVENTS, MOST_EVENTS, TOYS_PER_SHAPE)):
-                spectrum, start = draw(shape, events, toy % 2 == 0, rng), time.process_time()
+            for index, events in enumerate(
+                np.geomspace(FEWEST_EVENTS, MOST_EVENTS, TOYS_PER_SHAPE)
+            ):
+                spectrum, start = draw(shape, events, index % 2 == 0, rng), time.process_time()
                 sigma = greatest_sigma(fit_spectrum(spectrum))
                 rows.append((kind, sigma, time.process_time() - start))
                 if sigma > 3:
@@ -79,9 +86,9 @@ def weights() -> pd.DataFrame:
     shapes = [shape for group in SHAPES.values() for shape in group.values()]
     for name, weights_at in WEIGHTS.items():
         sigmas = []
-        for toy in range(WEIGHTED_TOYS):
+        for index in range(WEIGHTED_TOYS):
             plain = draw(
-                shapes[toy % len(shapes)], 1000 * 100 ** rng.random(), rng.random() < 0.5, rng
+                shapes[index % len(shapes)], 1000 * 100 ** rng.random(), rng.random() < 0.5, rng
             )
             bins = np.repeat(np.arange(size := len(plain.counts)), plain.counts.astype(int))
             drawn = weights_at(bins / size, rng)
@@ -95,7 +102,7 @@ def weights() -> pd.DataFrame:
 
 def pull_trials(rng: np.random.Generator) -> Iterator[tuple[object, ...]]:
     background = BACKGROUND_EVENTS * np.diff(stats.truncexpon.cdf(EDGES_GEV, 4 / 3, 8, 3))
-    for toy, states in STATES.items():
+    for name, states in STATES.items():
         for line, cumulative in LINE_SHAPES.items():
             signals = {
                 mass: events * np.diff(cumulative((EDGES_GEV - mass) / SIGMA_GEV))
@@ -111,7 +118,7 @@ def pull_trials(rng: np.random.Generator) -> Iterator[tuple[object, ...]]:
                 for peak, (mass, signal) in zip(peaks, signals.items(), strict=True):
                     mass_pull = (peak.mass_gev - mass) / peak.mass_error_gev
                     yield (
-                        toy,
+                        name,
                         line,
                         mass,
                         mass_pull,
@@ -166,6 +173,20 @@ def coverage() -> pd.DataFrame:
     return table.assign(coverage_error=error).reset_index()
 
 
+def sensitivity() -> pd.DataFrame:
+    """X(3872) in the realistic toy. Each trial fits its spectrum, at the whole search's trials."""
+    rng, name, tags = np.random.default_rng(SEED), "realistic_toy", SEARCH.section.tags
+    first = toy(name, rng, signals={})
+    baseline, slicer, _ = fit_all(lambda: [first], tags)
+    target = Target.of(toy(name, rng, 0, {"X3872": 500}), X3872_EVENTS, baseline, slicer.combiner)
+    sigmas = np.zeros(X3872_TOYS)
+    for trial in range(X3872_TOYS):
+        events = toy(name, rng, signals={"X3872": X3872_EVENTS})
+        sigmas[trial] = target.global_sigma([events.keep_events(events.counts == 4)])
+    row = {"events": X3872_EVENTS, "toys": X3872_TOYS, "above_5_sigma": (sigmas > 5).sum()}
+    return pd.DataFrame([row | {"median_sigma": np.median(sigmas)}])
+
+
 def subsamples(path: Path) -> pd.DataFrame:
     """Random 80% of the pairs. The trials count the spectra of both net charges."""
     events, rng, rows = read_events(path, particle="muon"), np.random.default_rng(SEED), []
@@ -189,7 +210,7 @@ def subsamples(path: Path) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (false_alarms, weights, pulls, coverage)}
+    parts = {part.__name__: part for part in (false_alarms, weights, pulls, coverage, sensitivity)}
     folder = ROOT / "results" / "validation"
     folder.mkdir(parents=True, exist_ok=True)
     for word in sys.argv[1:] or parts:

@@ -1,5 +1,7 @@
 """Figures of the fits to the spectra."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -18,6 +20,7 @@ from offaxis.present.figures.search_common import (
     wrapped,
 )
 from offaxis.present.figures.style import COLOURS, panels, plain
+from offaxis.present.markup import with_error
 
 AXIS_LABELS = {"mass": "$M$ [GeV]", "mass_difference": r"$M - m_{\ell\ell} + m_\mathrm{tag}$ [GeV]"}
 MAX_FITS = 12
@@ -50,13 +53,13 @@ def draw_fits(fits: pd.DataFrame, bumps: pd.DataFrame) -> Drawn:
         rows = fits[fits["bump"] == bump["bump"]]
         is_curve = rows["mass_gev"].notna()
         axes, _ = _draw_fit(figure, cell, rows[~is_curve], bump["variable"], rows[is_curve])
-        axes.set_ylim(top=axes.get_ylim()[1] * 1.12)
+        axes.set_ylim(top=axes.get_ylim()[1] * 1.2)
         verdict = f"{bump['local_sigma']:.1f}σ local, {bump['global_sigma']:.1f}σ global"
         lines = [
             f"{_name(bump)}: {'no significance' if bump['kind'] == 'broad' else verdict}",
-            f"$M$ = {_with_error(bump['mass_gev'], bump['mass_error_gev'])} GeV",
-            f"FWHM = {_with_error(bump['width_gev'], bump['width_error_gev'])} GeV",
-            f"$N$ = {_with_error(bump['excess'], bump['excess_error'])}",
+            f"$M$ = {with_error(bump['mass_gev'], bump['mass_error_gev'])} GeV",
+            f"FWHM = {with_error(bump['width_gev'], bump['width_error_gev'])} GeV",
+            f"$N$ = {with_error(bump['excess'], bump['excess_error'])}",
         ]
         axes.text(
             0.035,
@@ -204,7 +207,7 @@ def _label_peaks(axes: Axes, bumps: pd.DataFrame, bins: pd.DataFrame, heights: A
         name, (at, _) = _name(bump), to_axes((bump["mass_gev"], heights.max()))
         if name == "unknown":
             name = f"{bump['mass_gev']:.4g} GeV"
-        half = letter_width * len(name) / 2 + 0.012
+        half = letter_width * len(re.sub(r"\\[a-z]+|[${}^_]", "", name)) / 2 + 0.012
         x = float(np.clip(at, half + 0.02, 0.98 - half))
         under = np.abs(places - x) < half + 0.01 + np.diff(places).max() / 2
         y = skyline[under].max(initial=0) + 0.02
@@ -238,12 +241,6 @@ def _legend(axes: Axes) -> None:
 
 def _axis_label(variable: str) -> str:
     return AXIS_LABELS.get(variable, AXIS_LABELS["mass"])
-
-
-def _with_error(value: float, error: float) -> str:
-    """Rounded to the error's second digit."""
-    digits = int(np.clip(1 - np.floor(np.log10(error)), 0, 9)) if 0 < error < np.inf else 3
-    return f"{value:.{digits}f} ± {error:.{digits}f}"
 
 
 def _name(bump: pd.Series) -> str:

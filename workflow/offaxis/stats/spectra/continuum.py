@@ -21,7 +21,7 @@ from offaxis.arrays import Array
 from offaxis.stats.spectra.bins import Bins
 
 STIFF_LENGTH = 0.1  # in t
-STIFFER_AT_THRESHOLD = 4.0  # where a step in t is a far smaller part of the mass
+STIFFER_AT_THRESHOLD = 12.0  # where a step in t is a far smaller part of the mass
 KNOT_SPACING = 0.025
 MIN_INTERVALS, MAX_INTERVALS = 6, 48
 SLOPE_SPREAD, LEVEL_SPREAD = 40.0, 30.0
