@@ -1,4 +1,4 @@
-"""Signal-free mass spectra of awkward shapes. None of them served to tune the fit.
+"""Signal-free mass spectra of awkward shapes. They were written once the fit was tuned.
 
 Each is a density in x, which runs from 0 to 1 over the range, with two random numbers a and b
 between 0 and 1. Nothing in them is a narrow bump that falls off alike to both sides.

@@ -24,6 +24,7 @@ BACKGROUNDS = {
     "step up": lambda m: 1.0 + (m > 4.01),
     "step down": lambda m: 1.0 + 4 * (m < 4.01),
     "narrow slice": lambda m: 1.0 * (np.abs(m - 4) < 0.15),
+    "step with a new slope": lambda m: np.where(m < 3.71, m + 2, 7 * np.exp(0.75 * (3.71 - m))),
     "box on a dome": lambda m: np.sqrt((m - 2) * (6 - m)) + 2 * (np.abs(m - 3.6) < 0.7),
     "flank of a huge Gaussian": lambda m: np.exp(-0.5 * ((m - 1.95) / 0.04) ** 2) + 1e-4,
     "vetoed window": lambda m: np.exp(-m / 2) * (np.abs(m - 3.1) > 0.2),

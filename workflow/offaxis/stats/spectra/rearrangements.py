@@ -27,6 +27,7 @@ def rearrangements(fitter: Fitter, fit: Solution, index: int) -> Iterator[Soluti
         yield from _peaks_for_edge(fitter, fit, index)
         return
     yield from _plateau(fitter, fit, index)
+    yield from _one_edge_for_both(fitter, fit, index)
     yield from _splits(fitter, fit, index)
     if _counts(fitter, feature) > FEWEST_TO_SPLIT:
         # The continuum may have taken the tails, which no score test then sees.
@@ -78,6 +79,20 @@ def _plateau(fitter: Fitter, fit: Solution, first: int) -> Iterator[Solution]:
         model = fit.model.without(row).plus(replace(rise, box=None), replace(fall, box=None))
         events = fit.prediction.background + sum(fit.prediction.shapes[i] for i in row)
         yield fitter.challenge(fit, reseated(model, events, fit.grid, fitter.continuum))
+
+
+def _one_edge_for_both(fitter: Fitter, fit: Solution, index: int) -> Iterator[Solution]:
+    """A peak and an edge beside it may be one edge, on the peak's other flank."""
+    peak = fit.features[index]
+    events = fit.prediction.background + fit.prediction.shapes[index]
+    for other, edge in enumerate(fit.features):
+        gap_gev = edge.centre_gev - peak.centre_gev
+        if not edge.is_peak and abs(gap_gev) < 4 * (peak.sigma_gev + edge.sigma_gev):
+            rise, fall = stand_ins(fit, index)
+            model = fit.model.without([index, other]).plus(
+                replace(rise if gap_gev > 0 else fall, box=None)
+            )
+            yield fitter.challenge(fit, reseated(model, events, fit.grid, fitter.continuum))
 
 
 def _splits(fitter: Fitter, fit: Solution, index: int) -> Iterator[Solution]:
