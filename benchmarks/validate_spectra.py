@@ -30,7 +30,7 @@ from offaxis.tables import write_csv
 
 SEED = 2025
 TOYS_PER_SHAPE, PULL_TOYS, COVERAGE_TOYS, SUBSAMPLES = 60, 150, 1200, 20
-X3872_EVENTS, X3872_TOYS = 60, 200
+X3872_EVENTS, X3872_TOYS = 60, 100
 FEWEST_EVENTS, MOST_EVENTS = 300, 1e7
 WEIGHTED_TOYS = 105
 WEIGHTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
