@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from offaxis.search.axes import PARTS, SLICES, WHOLE, Axis
+from offaxis.search.naming import NARROW_STATE_GEV
 from offaxis.search.pdg_particles import State
-from offaxis.search.spectra import axes_to_fit
+from offaxis.search.spectra import has_enough
 from offaxis.stats.spectra.fit import SpectrumFit, fit_spectrum
 from offaxis.stats.spectra.measurement import Peak
 from offaxis.stats.spectra.spectrum import Spectrum
 
 EVIDENCE_SIGMA, DISCOVERY_SIGMA = 3.0, 5.0
+GOOD_RESOLUTION = 0.06  # FWHM over the energy above threshold
 # Of the false alarms. However many sub-systems there are, whole events keep half.
 SHARES = {WHOLE: 2, PARTS: 1, SLICES: 1}
 
@@ -39,6 +41,16 @@ class Bump:
     def kind(self) -> str:
         return "reflection" if self.explanation else self.peak.kind
 
+    @property
+    def has_convincing_name(self) -> bool:
+        """A narrow state's, on a peak that is as sharp as that state would be."""
+        resolution_gev = GOOD_RESOLUTION * (self.peak.mass_gev - self.axis.threshold_gev)
+        return any(
+            self.peak.width_gev < 2 * state.greatest_width_gev + resolution_gev
+            for state in self.states
+            if state.greatest_width_gev < NARROW_STATE_GEV
+        )
+
     def explained(self, explanation: str) -> "Bump":
         return replace(self, explanation=explanation, states=(), parent="")
 
@@ -59,8 +71,8 @@ class Hunt:
     def of(cls, spectra: Mapping[Axis, Spectrum]) -> "Hunt":
         """With the fits, but no list of bumps yet. Spectra that share events count in full."""
         fits, areas = {}, dict.fromkeys(SHARES, 0.0)
-        for axis in axes_to_fit(spectra):
-            if fit := fit_spectrum(spectra[axis]):
+        for axis, spectrum in spectra.items():
+            if has_enough(axis, spectrum) and (fit := fit_spectrum(spectrum)):
                 fits[axis] = fit
                 areas[axis.family] += fit.search_area
         return cls(spectra, fits, areas)

@@ -80,7 +80,12 @@ def _swaps(counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, 
     for before in sorted({x for size in (1, 2) for x in combinations(present, size)}):
         for after in product(KINDS_OF_TRACKS, repeat=len(before)):
             is_alike = len(set(before)) == len(set(after)) == 1
-            if all(map(int.__ne__, before, after)) and (is_alike or after == before[::-1]):
+            are_leptons = max(*before, *after) < topo.LEPTON_KINDS  # a state decays to both
+            if (
+                all(map(int.__ne__, before, after))
+                and not are_leptons
+                and (is_alike or after == before[::-1])
+            ):
                 yield before, after
 
 
@@ -116,8 +121,12 @@ def _targets(
         bump = source.bump
         target = Target(bump.label, bump.peak.mass_gev, bump.peak.width_gev)
         is_state = is_plainer or bump.states
+        if near.bump.states:  # a name gives way only to a much larger peak of another state
+            is_state = bump.peak.events > 2 * peak.events and bump.states != near.bump.states
         if is_state and bump.axis.system == system and could_be(target, target.width_gev):
             yield target
+    if near.bump.states:
+        return
     low_gev, high_gev = np.quantile(masses_gev, [0.02, 0.98])
     for state in catalogue.common(system, low_gev, high_gev):
         resolution_gev = TYPICAL_RESOLUTION * (state.mass_gev - topo.threshold_gev(system))

@@ -86,6 +86,8 @@ def _explanations(
             yield f"{state.label} -> {state.axis.decay}, under other mass hypotheses"
     yield from _images(near, states)
     yield from _shapes_of_decays(near, parents)
+    if bump.states and not bump.has_convincing_name:
+        yield from wrong_identities(near, sources, catalogue)
     if bump.states or _has_twin(bump, states):
         return
     for part in _relatives(near, [source.near.bump for source in sources], Relation.PART):

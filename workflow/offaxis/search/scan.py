@@ -15,7 +15,7 @@ from offaxis.search.reflections import interpret
 from offaxis.search.samples import Reader
 from offaxis.search.settings import Names
 from offaxis.search.slices import Slicer
-from offaxis.search.spectra import Filler, fill_spectra, without_repeats
+from offaxis.search.spectra import Filler, axes_to_fit, fill_spectra, without_repeats
 from offaxis.search.subtraction import without_edges_of_images
 from offaxis.stats.spectra.spectrum import Spectrum
 
@@ -33,12 +33,8 @@ class Scan:
 def fit_all(read: Reader, tags: Tags) -> tuple[Hunt, Slicer, int]:
     """Every spectrum and slice, and the number of events."""
     combiner = Combiner.for_events(read(), tags)
-    spectra = without_repeats(fill_spectra(read(), combiner.entries))
-    hunt = (
-        Hunt.of(spectra)
-        if combiner.events >= MIN_DATASET_EVENTS
-        else replace(Hunt.of({}), spectra=spectra)
-    )
+    choose = axes_to_fit if combiner.events >= MIN_DATASET_EVENTS else lambda spectra: []
+    hunt = Hunt.of(without_repeats(fill_spectra(read(), combiner.entries, choose)))
     slicer = Slicer.train(read, combiner, hunt)
     return slicer.add_to(hunt, read), slicer, combiner.events
 

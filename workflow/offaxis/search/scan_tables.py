@@ -11,7 +11,7 @@ from offaxis.search.axes import PARTS, SLICES, WHOLE, Axis
 from offaxis.search.hunt import Bump, Hunt
 from offaxis.search.scan import MIN_DATASET_EVENTS, Scan
 from offaxis.search.selection import CutFlow
-from offaxis.search.spectra import LEAST_ENTRIES, axes_to_fit, has_enough
+from offaxis.search.spectra import LEAST_ENTRIES, is_left_out
 from offaxis.stats.spectra.bins import MIN_BINS
 from offaxis.stats.spectra.upper_limits import upper_limits
 
@@ -98,10 +98,7 @@ def channel_table(hunt: Hunt) -> pd.DataFrame:
 
 
 def spectra_left_out(hunt: Hunt) -> list[Axis]:
-    """Those with enough entries that did not fit into the budget."""
-    uncut = {axis: spectrum for axis, spectrum in hunt.spectra.items() if not axis.slice}
-    chosen = set(axes_to_fit(uncut))
-    return [axis for axis in uncut if axis not in chosen and has_enough(axis, uncut[axis])]
+    return [axis for axis, x in hunt.spectra.items() if hunt.fits and is_left_out(axis, x)]
 
 
 def limit_table(hunt: Hunt, resolution: float | None = None) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from dataclasses import replace
 import pandas as pd
 
 from offaxis.search.hunt import Bump, are_at_one_mass
-from offaxis.search.naming import NARROW_STATE_GEV
 from offaxis.search.neighbourhood import Neighbourhood, Relation
 from offaxis.search.reflections import can_cast
 from offaxis.search.samples import Reader
@@ -51,9 +50,7 @@ def without_edges_of_images(
 def _sources(near: Neighbourhood, plainer: Sequence[Bump]) -> list[Bump]:
     """The states whose images lie under the bump, unless it is beyond doubt."""
     bump = near.bump
-    if bump.kind != "peak" or not len(near.own.rows):
-        return []
-    if any(bump.peak.width_gev / 3 < x.greatest_width_gev < NARROW_STATE_GEV for x in bump.states):
+    if bump.kind != "peak" or bump.has_convincing_name or not len(near.own.rows):
         return []
     in_core, found = near.weights > 0, []
     own_share = max(near.weights.sum(), 0) / max(in_core.sum(), 1)
