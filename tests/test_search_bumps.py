@@ -128,6 +128,16 @@ def test_a_state_that_the_data_does_not_show_can_be_the_source():
     assert "phi -> 2K, with K taken for mu" in explanations(result)
 
 
+def test_a_reflection_of_a_cascade_gets_no_wrong_name():
+    decays = {
+        "d_plus": state(1.8697, 0, "K-", "pi+", "pi+"),
+        "d_star": state(2.0103, 0, "d0", "pi+"),
+    }
+    events = decays_of({"d_plus": 8000, "d_star": 4000}, DECAYS | decays)
+    result = scan(misidentified(events, 321, 211, 0.05))
+    assert named(result).keys() == {"D+", "D*(2010)+", "D0"} and not unknown(result)
+
+
 def test_lost_tracks_make_no_unknown_state():
     result = scan(with_losses(decays_of({"psi2s": 30_000}), 0.02))
     assert not unknown(result) and named(result).keys() == {"J/psi", "psi(2S)"}

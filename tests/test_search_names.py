@@ -58,6 +58,7 @@ def test_the_released_names_are_all_there():
         ("1pi 1K Q=0", 0.895, 0.05, "peak", "K*(892)0"),
         ("1pi 1K Q=0", 0.895, 0.005, "peak", ""),
         ("1pi 1K Q=0", 1.865, 0.02, "peak", "D0"),
+        ("1K 1p Q=0", 1.821, 0.099, "peak", "Lambda(1820)"),
         ("2pi 1K Q=1", 1.87, 0.02, "peak", "D+"),
         ("2pi 1K Q=1", 2.01, 0.02, "peak", "D*(2010)+"),
         ("1pi 1K 1p Q=1", 2.286, 0.015, "peak", "Lambda_c+"),

@@ -41,7 +41,8 @@ def cms(tmp_path_factory, shared):
     datasets = {
         k: {"data": str(shared / "samples/cms" / v), "particle": "muon"} for k, v in files.items()
     }
-    run = run_workflow(folder, {"search": {"datasets": NO_TOYS | datasets}}, "search")
+    datasets["tiny"]["cuts"] = ["count(muon+) == 2", "M > 200"]
+    run = run_workflow(folder, {"triphoton": None, "search": {"datasets": NO_TOYS | datasets}})
     return folder, run.stdout
 
 
@@ -124,6 +125,21 @@ def test_training_on_the_data_flags_the_nominal_share(cms):
     assert counts[["autoencoder", "mixture", "hybrid"]].between(25, 85).all()  # 50 ± 10 expected
 
 
+def test_the_states_are_printed_first_and_lead_the_report(cms):
+    assert cms[1].index("Known states found: J/psi") < cms[1].rindex("steps (")
+    page = (cms[0] / "results/report.html").read_text()
+    order = ["<h3>Search in dimuon", "Figure: bump fits", "Table: flagged", "Figure: network"]
+    assert sorted(order, key=page.index) == order
+
+
+def test_the_cut_flow_counts_with_the_files_own_columns(cms, shared):
+    rows = pd.read_csv(shared / "samples/cms/4mu_2012.csv")
+    is_neutral = rows[["Q1", "Q2", "Q3", "Q4"]].sum(axis=1) == 0
+    flow = table(cms[0], "tiny", "cutflow").set_index("cut")["events"]
+    assert flow["all"] == len(rows) and flow["count(muon+) == 2"] == is_neutral.sum()
+    assert flow["M > 200"] == (is_neutral & (rows["M"] > 200)).sum() > 0
+
+
 def test_small_sample_says_so(cms):
     assert "Too few events to search" in cms[1]
     assert "Warning: too few events to flag" in cms[1]
@@ -143,6 +159,12 @@ def test_small_sample_says_so(cms):
         ({"datasets": {"paper_toy": {"signals": {"jpsi": 0.1}}}}, "both typical and a signal"),
         ({"decays": {"jpsi": {"to": ["psi2s", "mu+"]}}}, "decays to itself"),
         ({"decays": {"jpsi": {"mass_gev": None}}}, "exactly one of"),
+        ({"datasets": {"paper_toy": {"cuts": ["pt(all) < 0.1 GeV"]}}}, "paper_toy.cuts: in 'pt"),
+        ({"datasets": {"paper_toy": {"cuts": ["chi2 < 4"]}}}, "a toy has no column chi2"),
+        ({"datasets": {"paper_toy": {"blind_to": ["X(3827)"]}}}, r"Did you mean X\(3872\)"),
+        ({"datasets": {"a": {"data": __file__, "final_state": "2mu"}}}, "it is for histograms"),
+        ({"known_states": {"Y": {"mass_gev": 5}}}, "Give its `mass_gev` and `topologies`"),
+        ({"known_states": {"Y": {"topologies": ["mu mu"]}}}, "is not a topology"),
         ({"scores": {"forest": {}}}, "forest"),
         ({"scores": {"mixture": None, "autoencoder": None}}, "at least one"),
     ],

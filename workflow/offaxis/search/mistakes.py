@@ -13,6 +13,7 @@ from offaxis.search.naming import SHARP_STATE_GEV, Catalogue
 from offaxis.search.neighbourhood import Neighbourhood, sideband_weights
 from offaxis.search.particles import MASSES_GEV, Members, with_masses
 
+TAKEN_FOR = "taken for"
 KINDS_OF_TRACKS = range(topo.OTHER)
 LEAST_SHARE, LARGEST_MISS = 0.5, 0.5
 MOST_ENTRIES = 3000  # enough to see where a peak moves to
@@ -39,9 +40,12 @@ class Target(NamedTuple):
 
 
 def wrong_identities(
-    near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue
+    near: Neighbourhood, sources: Sequence[Source], catalogue: Catalogue | None
 ) -> Iterator[str]:
-    """Give one or two tracks other masses, and see whether the excess becomes a state's peak."""
+    """Give one or two tracks other masses, and see whether the excess becomes a state's peak.
+
+    With a catalogue, that may be a common state which the data does not show.
+    """
     axis, found = near.bump.axis, []
     if axis.is_assumed or axis.system is None or axis.counts[topo.OTHER]:
         return
@@ -51,7 +55,7 @@ def wrong_identities(
         if counts[topo.ELECTRON] % 2 or counts[topo.MUON] % 2:
             continue
         mistakes = " and ".join(
-            f"{topo.KIND_NAMES[true]} taken for {topo.KIND_NAMES[seen]}"
+            f"{topo.KIND_NAMES[true]} {TAKEN_FOR} {topo.KIND_NAMES[seen]}"
             for seen, true in dict.fromkeys(zip(before, after, strict=True))
         )
         masses_gev = near.own.masses_gev + _shifts_gev(near.members, before, after)
@@ -108,7 +112,7 @@ def _targets(
     system: int,
     masses_gev: Array,
     sources: Sequence[Source],
-    catalogue: Catalogue,
+    catalogue: Catalogue | None,
 ) -> Iterator[Target]:
     """The data's peaks in that final state, and the known states that it would be common for."""
     peak = near.bump.peak
@@ -125,7 +129,7 @@ def _targets(
             is_state = bump.peak.events > 2 * peak.events and bump.states != near.bump.states
         if is_state and bump.axis.system == system and could_be(target, target.width_gev):
             yield target
-    if near.bump.states:
+    if catalogue is None:
         return
     low_gev, high_gev = np.quantile(masses_gev, [0.02, 0.98])
     for state in catalogue.common(system, low_gev, high_gev):

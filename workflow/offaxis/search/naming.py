@@ -85,7 +85,15 @@ class Catalogue:
         least = RARER_RIVAL * max(fractions.values(), default=0)
         named = [state for state, fraction in fractions.items() if fraction > least]
         named = [state for state in named if state.name in self.names.known_states] or named
-        return tuple(sorted(named, key=lambda state: abs(state.mass_gev - peak.mass_gev)))
+        miss_gev = {state: abs(state.mass_gev - peak.mass_gev) for state in named}
+        tie_gev = 2 * max(min(miss_gev.values(), default=0), peak.mass_error_gev)
+        # Narrow states can share a peak. Of those that would fill it alone, the mass chooses.
+        named = [
+            state
+            for state in named
+            if state.greatest_width_gev < peak.width_gev / 2 or miss_gev[state] <= tie_gev
+        ]
+        return tuple(sorted(named, key=miss_gev.__getitem__))
 
     def _fraction_in(self, axis: Axis, state: State, peak: Peak) -> float:
         is_own = state.name in self.names.known_states

@@ -13,15 +13,15 @@ import pandas as pd
 
 from offaxis.search import topology as topo
 from offaxis.search.hunt import EVIDENCE_SIGMA, Bump, are_at_one_mass
-from offaxis.search.mistakes import Source, lost_particles, wrong_identities
-from offaxis.search.naming import NARROW_STATE_GEV, Catalogue
+from offaxis.search.mistakes import TAKEN_FOR, Source, lost_particles, wrong_identities
+from offaxis.search.naming import Catalogue
 from offaxis.search.neighbourhood import Neighbourhood, Relation
 
 LEAST_SHARE = 0.4  # of a bump's excess that another must hold to explain it
 LEAST_SHARE_OF_PARENT = 0.25
 NARROWEST_IMAGE = 1 / 3  # of its source's width
 # Of the energy that a decay sets free: a wider peak is the shape of its phase space.
-WIDEST_PRODUCT, WIDEST_NAMED_PRODUCT, WIDEST_ABOVE_THRESHOLD = 0.15, 0.3, 0.4
+WIDEST_PRODUCT, WIDEST_NAMED_PRODUCT, WIDEST_ABOVE_THRESHOLD = 0.15, 0.3, 0.7
 NAMED_BONUS = 3
 
 
@@ -42,7 +42,8 @@ def interpret(neighbourhoods: Sequence[Neighbourhood], catalogue: Catalogue) -> 
     ordered = sorted(neighbourhoods, key=lambda x: _plainness(x.bump, catalogue), reverse=True)
     sure = [x for x in ordered if x.bump.global_sigma >= EVIDENCE_SIGMA or x.bump.states]
     sources = [Source(near, is_plainer=False) for near in sure]
-    bumps, parents = [], []
+    bumps: list[Bump] = []
+    parents = []
     for near in ordered:
         others = [source for source in sources if source.near is not near]
         parents.append(_relatives(near, [x.bump for x in sure], Relation.PARENT))
@@ -50,11 +51,12 @@ def interpret(neighbourhoods: Sequence[Neighbourhood], catalogue: Catalogue) -> 
         bumps.append(near.bump.explained(explanation) if explanation else near.bump)
         if near in sure:
             sources = others if explanation else [*others, Source(near, is_plainer=True)]
+    bumps = [_inherited(bump, own, bumps) for bump, own in zip(bumps, parents, strict=True)]
     return [_with_parent(bump, own, bumps) for bump, own in zip(bumps, parents, strict=True)]
 
 
 def _plainness(bump: Bump, catalogue: Catalogue) -> float:
-    """An image has no more events than its source, and is wider. A narrow state's name helps.
+    """An image has no more events than its source, and is wider. A convincing name helps.
 
     Under mass hypotheses the same events peak in many spectra, and the likeliest decay wins.
     """
@@ -64,11 +66,23 @@ def _plainness(bump: Bump, catalogue: Catalogue) -> float:
         state = bump.states[0]
         miss = abs(peak.mass_gev - state.mass_gev) / peak.width_gev
         plainness *= NAMED_BONUS**2 * catalogue.fraction(state, axis.system) ** 0.1 / (1 + miss)
+        if axis.counts[topo.ELECTRON]:
+            plainness *= 0.8  # a heavy state cannot tell them from muons
     elif axis.is_assumed and axis.counts[topo.PION] == axis.bodies - bool(axis.tag):
         plainness *= NAMED_BONUS / 2  # most tracks are pions
-    if bump.states and bump.states[0].greatest_width_gev < NARROW_STATE_GEV:
+    if bump.has_convincing_name:
         plainness *= NAMED_BONUS
     return float(plainness)
+
+
+def _inherited(bump: Bump, parents: Sequence[Relative], verdicts: Sequence[Bump]) -> Bump:
+    """In events with a mistaken track, only a convincing name is to be trusted."""
+    mistaken = {x.peak: x.explanation for x in verdicts if TAKEN_FOR in x.explanation}
+    doubtful = [parent for parent in parents if parent.bump.peak in mistaken]
+    is_settled = bump.explanation or bump.has_convincing_name
+    if is_settled or sum(parent.share for parent in doubtful) < LEAST_SHARE:
+        return bump
+    return bump.explained(f"a part of {mistaken[doubtful[0].bump.peak]}")
 
 
 def _explanations(
@@ -87,7 +101,7 @@ def _explanations(
     yield from _images(near, states)
     yield from _shapes_of_decays(near, parents)
     if bump.states and not bump.has_convincing_name:
-        yield from wrong_identities(near, sources, catalogue)
+        yield from wrong_identities(near, sources, None)
     if bump.states or _has_twin(bump, states):
         return
     for part in _relatives(near, [source.near.bump for source in sources], Relation.PART):
@@ -95,10 +109,11 @@ def _explanations(
         is_wide = _beyond_resolution_gev(bump, part.bump) > WIDEST_ABOVE_THRESHOLD * free_gev
         if is_wide and part.share >= LEAST_SHARE:
             yield f"the threshold of {part.bump.label} with other particles"
-    # A peak of more particles in the same events shows that none is lost or mistaken.
-    in_good_standing = [source.near.bump for source in sources]
-    if not any(parent.share > 0.5 and parent.bump in in_good_standing for parent in parents):
-        yield from wrong_identities(near, sources, catalogue)
+    # A peak of more particles in the same events vouches for their kinds, and that none is lost.
+    standing = [source.near.bump for source in sources]
+    has_parent = any(parent.share > 0.5 and parent.bump in standing for parent in parents)
+    yield from wrong_identities(near, sources, None if has_parent else catalogue)
+    if not has_parent:
         yield from lost_particles(near, sources, catalogue)
 
 
