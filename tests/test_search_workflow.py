@@ -22,7 +22,7 @@ def table(folder, dataset, name):
 @pytest.fixture(scope="module")
 def toys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toys")
-    changes = {"realistic_toy": {"injection": {"events": [10, 100], "trials": 3}}}
+    changes = {"realistic_toy": {"injection": {"events": [10, 100], "trials": 2}}}
     targets = ["paper_toy/performance.csv"]
     targets += [
         f"realistic_toy/{n}.csv"

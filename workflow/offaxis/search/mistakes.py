@@ -124,7 +124,7 @@ def _targets(
     for source, is_plainer in sources:
         bump = source.bump
         target = Target(bump.label, bump.peak.mass_gev, bump.peak.width_gev)
-        is_state = is_plainer or bump.states
+        is_state = is_plainer or bool(bump.states)
         if near.bump.states:  # a name gives way only to a much larger peak of another state
             is_state = bump.peak.events > 2 * peak.events and bump.states != near.bump.states
         if is_state and bump.axis.system == system and could_be(target, target.width_gev):

@@ -39,7 +39,7 @@ class _Filling:
 
     def add(self, masses_gev: Array, weights: Array) -> None:
         weights = weights.astype(np.float64)
-        self.totals += len(weights), weights.sum(), weights @ weights
+        self.totals += np.array([len(weights), weights.sum(), weights @ weights])
         self.pending.append((masses_gev, weights))
         if self.totals[0] > MOST_PENDING:
             self._flush()
