@@ -1,8 +1,8 @@
-"""One blind scan of one histogram, to its most significant excess: our fit against pyBumpHunter.
+"""A global p-value for one histogram: our blind fit against pyBumpHunter.
 
-The histogram has 1,000 bins of a falling spectrum with a small peak. Both scan the data once, with
-no pseudo-experiments. The baseline fits an exponential background, which is the true form, and then
-slides windows over our range of widths in steps of half a window. Ours has to find the form too.
+The histogram has 1,000 bins of a falling spectrum with a small peak. The baseline fits an
+exponential background, which is the true form, slides 13 widths of window in half steps, and
+makes 100 pseudo-experiments, which reach about 2 sigma. Ours has to find the form too.
 """
 
 import contextlib
@@ -36,9 +36,11 @@ def run(scratch: Path) -> Iterator[Row]:
             return float(np.sum(np.exp(log_mean) - counts * log_mean))
 
         level, slope = optimize.minimize(misfit, [4.0, 0.0]).x
-        hunter = BumpHunter1D(width_min=1, width_max=100, scan_step="half", npe=0, nworker=1)
+        hunter = BumpHunter1D(
+            width_min=4, width_max=100, width_step=8, scan_step="half", npe=100, nworker=1
+        )
         hunter.bins = edges
-        with contextlib.redirect_stdout(io.StringIO()):
-            hunter.bump_scan(counts, np.exp(level + slope * masses), is_hist=True, do_pseudo=False)
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            hunter.bump_scan(counts, np.exp(level + slope * masses), is_hist=True)
 
     yield Row("bump_scan", BINS, "CPU-s", cpu_seconds(ours), cpu_seconds(theirs), "pyBumpHunter")

@@ -13,6 +13,7 @@ from offaxis.stats.spectra.fit import fit_spectrum
 from offaxis.stats.spectra.line_shape import Tail, line_shape
 from offaxis.stats.spectra.significance import global_sigma
 from offaxis.stats.spectra.spectrum import Spectrum
+from offaxis.stats.spectra.upper_limits import upper_limits
 from spectrum_toys import EDGES, above, binned, falling, fitted, gaussian
 
 BACKGROUNDS = {
@@ -247,3 +248,6 @@ def test_any_counts_give_finite_numbers(counts, start):
     for peak in fit.peaks if fit else ():
         assert np.isfinite([peak.mass_error_gev, peak.events_error, peak.local_sigma]).all()
         assert 0 <= peak.global_sigma(fit.search_area) <= peak.local_sigma
+    if fit:
+        limits = upper_limits(fit)
+        assert (np.array([limits.observed_events, *limits.expected_events.values()]) > 0).all()

@@ -57,7 +57,9 @@ def _hump_for_edge(fitter: Fitter, fit: Solution, index: int, width_gev: float) 
     """The cusp of an edge can imitate a Breit-Wigner together with a narrow peak on top of it."""
     bins, centre_gev = fit.grid.bins, fit.features[index].centre_gev
     shares = 1 / (1 + (2 * (bins.centres_gev - centre_gev) / width_gev) ** 2)
-    hump = Feature.peak(fit.prediction.background @ np.sqrt(shares), centre_gev, width_gev / 2.355)
+    hump = Feature.peak(
+        float(fit.prediction.background @ np.sqrt(shares)), centre_gev, width_gev / 2.355
+    )
     model = fit.model.without([index]).plus(hump.with_tail(Tail.LORENTZ, 5.0, 1.2))
     below = fit.prediction.background * (1 - 0.9 * np.sqrt(shares))
     with_hump = fitter.solve(reseated(model, below, fit.grid, fitter.continuum), fit.grid)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from offaxis.stats.spectra import merit
-from offaxis.stats.spectra.features import Box, Feature
+from offaxis.stats.spectra.features import KINK, KINK_SPREAD, Box, Feature
 from offaxis.stats.spectra.fitter import Fitter
 from offaxis.stats.spectra.solver import Solution, reseated
 
+# A step with a stronger kink soon falls back to where it rose from, and so is a one-sided peak.
+USUAL_KINK = 3.5
 MIMICRY_SHARE = 1 / 3  # as the lead over an edge counts several times in the significance
 
 
@@ -58,7 +60,9 @@ def rivals(fitter: Fitter, fit: Solution, dropped: Sequence[int], within: float 
         if merit.edge_is_a_peak(rival, len(rest.features)):
             return -np.inf
         mimicry = merit.mimicry(rival.features, fitter.bins, dip_cost=0) - own_mimicry
-        return rival.evidence - MIMICRY_SHARE * max(mimicry, 0)
+        edge = rival.features[len(rest.features)]
+        cusp = max(edge.values[KINK] ** 2 - USUAL_KINK**2, 0) if edge.size < merit.RIM_DEPTH else 0
+        return float(rival.evidence - MIMICRY_SHARE * max(mimicry, 0) - cusp / KINK_SPREAD**2)
 
     with_edge = max((fitter.solve(m, grid, 20, needed=needed) for m in starts), key=standing)
     if fit.evidence - standing(with_edge) < min(lead / 2, 3 * within):
