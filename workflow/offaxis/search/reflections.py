@@ -161,7 +161,8 @@ def _relatives(near: Neighbourhood, others: Sequence[Bump], relation: Relation) 
     """The greatest share first."""
     found = []
     for other in others:
-        if other.peak.kind == "peak" and other.axis in near.entries:
+        is_other_size = sum(other.axis.counts) != sum(near.bump.axis.counts)
+        if other.peak.kind == "peak" and is_other_size and other.axis in near.entries:
             pairs = near.pairs(other, relation)
             if (share := near.share_of(pairs)) >= LEAST_SHARE_OF_PARENT:
                 core = pairs[pairs["weight"] > 0]
