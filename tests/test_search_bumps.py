@@ -9,7 +9,9 @@ import offaxis
 from offaxis.events.table import concatenate
 from offaxis.search.axes import SLICES
 from offaxis.search.dalitz import dalitz_table
-from search_toys import anonymous, decays_of, misidentified, scan, unknown, with_losses
+from offaxis.search.scan_files import common_tables
+from offaxis.search.scan_tables import events_in_bumps, status
+from search_toys import anonymous, decays_of, misidentified, scan, selected, unknown, with_losses
 
 
 def state(mass_gev, width_gev, *products):
@@ -168,3 +170,29 @@ def test_tracks_with_no_identity_get_the_right_hypothesis():
 def test_simulated_hadrons_are_named(shared, file, names):
     result = scan(offaxis.read_events(shared / f"samples/tracks/{file}.parquet"))
     assert named(result).keys() == names and not unknown(result)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x.keep_events(x.counts < 0),
+        lambda x: replace(x, charge=0 * x.charge),
+        lambda x: replace(x, columns={"weight": np.resize([2.0, 0.5, 1.0], len(x))}),
+        lambda x: replace(
+            x, counts=x.counts.reshape(-1, 5).sum(axis=1), columns={"weight": np.ones(len(x) // 5)}
+        ),
+    ],
+    ids=["no event", "no charges", "weights", "crowded"],
+)
+def test_odd_samples_give_their_tables_and_no_unknown_state(change):
+    events = change(decays_of({"psi2s": 1000, "continuum_2mu2pi": 500}))
+    result = scan(events)
+    tables = common_tables(result.hunt, status(result.hunt, result.events), None)
+    assert not unknown(result) and ("J/psi" in named(result)) == bool(len(events))
+    assert len(tables["bumps"]) == len(result.hunt.bumps)
+    assert len(events_in_bumps(result, [selected(events)])) >= 0.8 * len(events)
+
+
+def test_photons_alone_are_searched():
+    decays = {"pi0": state(0.135, 0, "gamma", "gamma"), "pair": continuum("gamma", "gamma")}
+    assert named(scan(decays_of({"pi0": 300, "pair": 1000}, decays))).keys() == {"pi0"}
