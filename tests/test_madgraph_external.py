@@ -150,7 +150,8 @@ def test_the_worked_example_gives_limits(tmp_path):
 
 def test_reweighting_with_polarised_beams_gives_the_polarised_terms(tmp_path):
     study = {"operators": ["T8"], "polarisations": [[0.8, -0.8]]}
-    config = madgraph_config({"detector": "builtin"}, **study, events={"scan": 8000})
+    events = {"training": 1000, "scan": 4000}
+    config = madgraph_config({"detector": "builtin"}, **study, events=events)
     run_workflow(tmp_path, config, TABLE)
     row = generator_rows(tmp_path).loc["T8"]
     for term, expected in (("sm_fb", 2.81), ("quadratic_fb_tev8", 742)):
