@@ -1,5 +1,7 @@
 """The user's tables in CSV, Parquet and ROOT, and Delphes files."""
 
+import re
+
 import awkward as ak
 import numpy as np
 import pandas as pd
@@ -192,12 +194,11 @@ def test_delphes_without_a_needed_branch_lists_what_it_has(shared):
         read(shared / "samples/formats/delphes-issue513.root", needs=["photon"])
 
 
-def test_a_file_is_registered_once_and_checked_at_once(tmp_path, capsys):
+def test_a_file_is_registered_once_and_checked_at_once(tmp_path):
     conversions, path = Conversions(), written(tmp_path / "a $(b).csv", CSV)
     table = conversions.table(str(path), particle="muon")
     assert conversions.table(f"{tmp_path}/./{path.name}", particle="muon", columns={}) == table
     assert conversions.table(str(path), particle="pion") != table
     for bad in (tmp_path / "absent", written(tmp_path / "empty", ""), tmp_path, "~nobody-here/a"):
-        with pytest.raises(SystemExit):
+        with pytest.raises(InputError, match=re.escape(str(bad))):
             conversions.table(bad)
-        assert str(bad) in capsys.readouterr().err

@@ -3,10 +3,13 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
-from snakemake.workflow import Workflow
+
+if TYPE_CHECKING:
+    from snakemake.workflow import Workflow
 
 PROGRESS_LINES = 20
 KEPT_EVENTS = ("error", "job_error", "group_error", "shellcmd")
@@ -14,7 +17,7 @@ KEPT_EVENTS = ("error", "job_error", "group_error", "shellcmd")
 
 @dataclass
 class _Brief:
-    workflow: Workflow
+    workflow: "Workflow"
     when_idle: Callable[[], None]
     lines: int = 0
 
@@ -35,7 +38,7 @@ class _Brief:
         return False
 
 
-def keep_brief(workflow: Workflow, when_idle: Callable[[], None]) -> None:
+def keep_brief(workflow: "Workflow", when_idle: Callable[[], None]) -> None:
     """Dry runs, `--verbose` and commands that run no job print all that Snakemake says."""
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler) and hasattr(handler, "stream"):

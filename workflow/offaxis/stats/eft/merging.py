@@ -134,27 +134,29 @@ def _pool_neighbours(moments: Array, positions: Array) -> Array:
     it is misled by much noise, so a step that still has much must be twice as good.
     """
     sums, groups, alive = moments.copy(), np.arange(len(moments)), np.arange(len(moments))
-    steps, merits, positions = [], [], positions.copy()
-    while True:
+
+    def merit() -> float:
         information, noise = _information(sums[alive]), _noise(sums[alive])
         kept = np.exp(np.log(information / (1 + noise / information)).mean())
-        steps.append(groups.copy())
-        merits.append(kept / np.clip(noise.max() / MUCH_NOISE, 1, 2))
-        if len(alive) == 1:
-            return _renumbered(steps[np.argmax(merits)])
-        weakest = alive[_effective_events(sums[alive]).argmin()]
-        other = _nearest(weakest, alive, positions, sums[:, SM, 0], sums[:, SM_VARIANCE, 0])
-        pair = [weakest, other]
-        positions[other] = np.average(positions[pair], 0, np.abs(sums[pair, SM, 0]) + 1e-300)
-        alive = _join(weakest, other, alive, sums, groups)
+        return float(kept / np.clip(noise.max() / MUCH_NOISE, 1, 2))
+
+    best, highest = groups.copy(), merit()
+    for first, second in _cheapest_pairs(_effective_events(moments), positions):
+        alive = _join(second, first, alive, sums, groups)
+        if (own := merit()) > highest:
+            best, highest = groups.copy(), own
+    return _renumbered(best)
 
 
 def _join_alike(tuned: Array, held_out: Array) -> Array:
     """Join bins of like N / N_bg for as long as that takes noise, and not sensitivity, away."""
     information, groups = _information(tuned), np.arange(len(tuned))
     is_alive = np.ones(len(tuned), bool)
-    for first, second in _cheapest_pairs(tuned, information):
-        is_noisy = _noise(held_out[is_alive]) > MOST_NOISE * information
+    # The spread of sqrt(N / N_bg) within a bin is the S^2 that it loses.
+    roots = np.sqrt(_ratio(tuned) / information)
+    for first, second in _cheapest_pairs(tuned[:, SM, 0], roots):
+        # With k bins, a share of 1 / k is half of the Monte Carlo error of S^2.
+        is_noisy = _noise(held_out[is_alive]) > max(MOST_NOISE, 1 / is_alive.sum()) * information
         is_alive[second] = False
         tuned[first] += tuned[second]
         held_out[first] += held_out[second]
@@ -165,9 +167,9 @@ def _join_alike(tuned: Array, held_out: Array) -> Array:
     return _renumbered(groups)
 
 
-def _cheapest_pairs(moments: Array, information: Array) -> Iterator[tuple[int, int]]:
-    """Ward's clustering in sqrt(N / N_bg), whose spread within a bin is the S^2 that it loses."""
-    weight, centre = moments[:, SM, 0].copy(), np.sqrt(_ratio(moments) / information)
+def _cheapest_pairs(weight: Array, centre: Array) -> Iterator[tuple[int, int]]:
+    """Ward's clustering: the pairs whose joining adds the least weighted spread, in turn."""
+    weight, centre = weight + 1e-300, centre.astype(np.float64)
     cost = np.full((len(weight), len(weight)), np.inf)
     is_alive = np.ones(len(weight), bool)
 
@@ -182,7 +184,7 @@ def _cheapest_pairs(moments: Array, information: Array) -> Iterator[tuple[int, i
         first, second = divmod(int(cost.argmin()), len(weight))
         yield first, second
         pair = [first, second]
-        centre[first] = np.sqrt(np.average(centre[pair] ** 2, axis=0, weights=weight[pair]))
+        centre[first] = np.average(centre[pair], axis=0, weights=weight[pair])
         weight[first] += weight[second]
         is_alive[second], cost[second], cost[:, second] = False, np.inf, np.inf
         update(first)
