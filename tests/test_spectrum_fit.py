@@ -251,3 +251,14 @@ def test_any_counts_give_finite_numbers(counts, start):
     if fit:
         limits = upper_limits(fit)
         assert (np.array([limits.observed_events, *limits.expected_events.values()]) > 0).all()
+
+
+@pytest.mark.parametrize("negative_share", [0.05, 0.25])
+def test_sparse_events_with_negative_weights_give_their_one_peak(negative_share):
+    rng = np.random.default_rng(3)
+    masses_gev = np.append(2 * rng.uniform(0.01, 1, 300) ** (-1 / 3), rng.normal(3.1, 0.02, 600))
+    weights = np.where(rng.random(900) < negative_share, -1.0, 1.0)
+    histogram = LogHistogram(0.211)
+    histogram.fill(masses_gev, weights)
+    (peak,) = fit_spectrum(histogram.spectrum()).peaks
+    assert peak.events == pytest.approx(weights[300:].sum(), abs=25)

@@ -8,7 +8,7 @@ from offaxis.errors import exit_on_input_error
 from offaxis.pipeline.configuration import load_config
 from offaxis.pipeline.conversions import Conversions
 from offaxis.pipeline.madgraph_runs import MadGraphRuns
-from offaxis.pipeline.resources import memory, minutes, size_mb
+from offaxis.pipeline.resources import keep_freed_memory, memory, minutes, size_mb
 from offaxis.pipeline.search import load_search
 from offaxis.pipeline.studies import Studies
 from offaxis.pipeline.tracking import Stage, share_library, wind_clock
@@ -23,6 +23,7 @@ with exit_on_input_error():
     SEARCH = load_search(CONFIG.search, CONFIG.seed, CONVERSIONS)
 
 share_library()
+keep_freed_memory()
 if workflow.is_main_process:
     wind_clock()
 

@@ -4,6 +4,7 @@ The figures are lines through the peak memory and CPU time in jobs' logs, at sev
 """
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +17,12 @@ TIME_MARGIN = 10  # for slower nodes and shared disks
 
 Size = Callable[[Wildcards], float]
 Request = Callable[[Wildcards, InputFiles, int], int]
+
+
+def keep_freed_memory() -> None:
+    """For all jobs. glibc would hand each large array back to the system, which is slow."""
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
 
 
 def memory(mb: float, slope: float = 0, per: Size | None = None, most: float = math.inf) -> Request:

@@ -12,6 +12,9 @@ MIN_BINS, MAX_BINS = 8, 20_000
 MIN_ENTRIES = 4
 WEIGHT_ENTRIES = 25  # on each side of a bin, from which its typical weight is taken
 PEDESTAL_ERRORS = 4
+MOST_CANCELLED = 1 / 3  # of the sum of |weights|; with more, as after a subtraction, a pedestal serves
+DENSE = 0.9  # the share of bins that hold events
+LEAST_NET_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +98,25 @@ def prepare(spectrum: Spectrum, chosen: slice) -> Bins | None:
     squares = spectrum.squared_weights[chosen].astype(float)
     exposure, pedestal = np.ones(len(events)), np.zeros(len(events))
     if spectrum.variances is not None:
+        events = _cancelled_if_sparse(events, squares)
         exposure, pedestal = _scaled_poisson(np.diff(edges), events, squares, entries)
     origin = min(spectrum.threshold_gev, edges[0] - 2 * (edges[1] - edges[0]))
     counts = np.maximum(exposure * events + pedestal, 0)
     bins = Bins(edges, counts, exposure, pedestal, exposure**2 * squares, origin)
     return bins.merged_by(-(-len(bins) // MAX_BINS))
+
+
+def _cancelled_if_sparse(events: Array, squares: Array) -> Array:
+    """Among empty bins, a negative weight cancels its nearest neighbours on both sides.
+
+    A pedestal would make the errors Gaussian there, and each single event a narrow peak.
+    """
+    negative = -events[events < 0].sum()
+    if not 0 < negative < MOST_CANCELLED * np.abs(events).sum() or (squares > 0).mean() > DENSE:
+        return events
+    below = np.append(0, np.cumsum(events))
+    rising = np.maximum.accumulate(below) + np.minimum.accumulate(below[::-1])[::-1]
+    return np.maximum(events + np.diff(rising / 2 - below), 0)
 
 
 def _scaled_poisson(
@@ -123,5 +140,7 @@ def _scaled_poisson(
         one_weight = np.sqrt(variance / nearby(entries))
         shift = PEDESTAL_ERRORS * np.maximum(own_error, one_weight)
         total = total + shift / share
+    else:  # where all weights have cancelled, the bins still say that little is there
+        total = np.maximum(total, LEAST_NET_SHARE * np.sqrt(variance))
     exposure = total / variance
     return exposure, exposure * shift
