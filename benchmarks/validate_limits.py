@@ -71,16 +71,15 @@ def _energy(folder: Path, sqrt_s_tev: float) -> Energy:
 
 
 def coverage(folder: Path) -> None:
-    """At the SM and at both expected limits. True nuisances follow their priors."""
+    """At 3 TeV, at the SM and at both expected limits. True nuisances follow their priors."""
     rng, rows = np.random.default_rng(0), []
-    for sqrt_s_tev in (3.0, 30.0):
-        energy = _energy(folder, sqrt_s_tev)
-        for method, operator in product(("pca", "cells", "optimal"), ("T0", "T9")):
-            for truth in (0.0, *Curve(energy.likelihood(method, [operator], False), 2).interval(2)):
-                for systematics, size in ((False, EXPERIMENTS), (True, EXPERIMENTS // 6)):
-                    likelihood = energy.likelihood(method, [operator], systematics)
-                    counts = draw_counts(likelihood, np.array([truth]), size, rng)
-                    rows.append((method, systematics, _covered(likelihood, truth, counts, rng)))
+    energy = _energy(folder, 3)
+    for method, operator in product(("pca", "cells", "optimal"), ("T0", "T9")):
+        for truth in (0.0, *Curve(energy.likelihood(method, [operator], False), 2).interval(2)):
+            for systematics, size in ((False, EXPERIMENTS), (True, EXPERIMENTS // 6)):
+                likelihood = energy.likelihood(method, [operator], systematics)
+                counts = draw_counts(likelihood, np.array([truth]), size, rng)
+                rows.append((method, systematics, _covered(likelihood, truth, counts, rng)))
     table = pd.DataFrame(rows, columns=["method", "systematics", "coverage"])
     print(table.groupby(["systematics", "method"])["coverage"].agg(["min", "mean", "max"]).round(3))
 

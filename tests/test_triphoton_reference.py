@@ -1,6 +1,7 @@
 """The study at full statistics, against published and independently calculated numbers."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pytest
 
 from offaxis.limits.rows import read_rows
 from published import CEILING_GAINS, LIMITS, SCAN_POINTS
-from support import run_workflow
+from support import ROOT, run_workflow
 
 pytestmark = pytest.mark.xdist_group("triphoton_reference")
 
 PAPER_CUTS = {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
+README = (ROOT / "README.md").read_text()
 POINT = ["sqrt_s_tev", "operator"]
 
 
@@ -111,6 +113,31 @@ def test_gains(limits):
     assert gain.loc[expected.index, "ceiling"].tolist() == pytest.approx(
         expected.tolist(), rel=0.04
     )
+
+
+def test_the_gains_in_the_readme_and_the_manual_are_those_of_the_study(study):
+    """The default study chooses its own cuts, which moves the gains by less than their errors."""
+    gains = table(study, "ranking").query("systematics == 'none'").set_index("method")
+    headline = re.search(
+        r"from (\S+) times less.*?give (\S+), .*? events (\d\.\d)", README, re.DOTALL
+    )
+    manual = (ROOT / "docs/validation.md").read_text()
+    for method, quoted in zip(("cells", "optimal", "ceiling"), headline.groups(), strict=True):
+        gain, error = gains.loc[method, ["luminosity_gain", "luminosity_gain_error"]]
+        listed = float(re.search(rf"\| `{method}` \| (\S+) ±", manual)[1])
+        assert listed == pytest.approx(gain, abs=2 * error)
+        assert float(quoted) == pytest.approx(listed, abs=0.0501)
+
+
+def test_the_readme_repeats_the_figures_of_the_manual():
+    manual = " ".join(" ".join(x.read_text() for x in ROOT.glob("docs/*.md")).split())
+    readme = " ".join(README.split())
+    seconds, ratio = re.search(r"takes (\d+) CPU-seconds, 1/(\d+)", readme).groups()
+    assert re.search(rf"`triphoton_study`[^|]*\| {seconds} s[^|]*\|[^|]*\| {ratio} \|", manual)
+    events, found = re.search(r"finds (\d+) such events.*? in (\d+ of \d+)", readme).groups()
+    assert f"{events} X(3872) events in `realistic_toy` pass a global 5σ in {found}" in manual
+    gain = re.search(r"gains (\d+) at 10 TeV", readme)[1]
+    assert f"luminosity gain of {gain} over the PCA cut" in manual
 
 
 def test_systematics_only_weaken_limits(study):

@@ -44,14 +44,23 @@ def write_batches(
     batches: Iterable[Mapping[str, pa.Array]],
     metadata: Mapping[str, Any],
     repetitive: Sequence[str] = (),
+    squeezed: Sequence[str] = (),
 ) -> None:
     """Write at least one batch. `metadata` is read last, so the batches' source may fill it."""
     tables = (pa.table(dict(batch)) for batch in batches)
     first = next(tables)
-    # Random floats do not compress, and trying would cost more than generating them.
-    coded = [name + suffix for name in repetitive for suffix in ("", ".list.element")]
+    # Random floats shrink by a seventh at most, and then take four times longer to read.
+    coded, split = (
+        [name + suffix for name in names for suffix in ("", ".list.element")]
+        for names in (repetitive, squeezed)
+    )
     with pq.ParquetWriter(
-        path, first.schema, compression="none", use_dictionary=coded, write_statistics=False
+        path,
+        first.schema,
+        compression=dict.fromkeys(split, "zstd") or "none",
+        use_byte_stream_split=split,
+        use_dictionary=coded,
+        write_statistics=False,
     ) as writer:
         writer.write_table(first)
         for table in tables:

@@ -73,7 +73,9 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
             require_observed_like(prediction, watches, job)
         metadata["description"] = json.loads(json.dumps(description, default=plain))
 
-    parquet.write_batches(output, batches(), metadata, repetitive=["source", "is_inside"])
+    # The scan's features and weights are read by every method, so they stay quick to read.
+    squeezed = ["softest_pt_tev", "true_momenta_tev", *([] if is_scan else ["features", "weights"])]
+    parquet.write_batches(output, batches(), metadata, ["source", "is_inside"], squeezed)
 
 
 def _select(
@@ -123,8 +125,8 @@ def _select(
                 if job.selection.features:
                     columns[name] = selector.features(found, scale).compress(keep, 0)
         if keep_truth and truth is not None:
-            # Half precision is ten times finer than the detector.
-            momenta_tev = truth.momenta_gev.reshape(-1, 9).take(rows, 0) / 1000
+            # Half precision is finer than the detector, and the third photon balances the others.
+            momenta_tev = truth.momenta_gev.reshape(-1, 9).take(rows, 0)[:, :6] / 1000
             columns["true_momenta_tev"] = momenta_tev.astype(np.float16)
         counted = is_inside[NOMINAL, keep] if is_counted else np.ones(len(rows), bool)
         tally.selected += int(counted.sum())

@@ -110,7 +110,8 @@ def iterate_selected(path: Path, truth: bool = False) -> Iterator[Selected]:
         columns = {name: parquet.to_numpy(stored[name]) for name in COLUMNS}
         if truth:
             photons_gev = 1000 * parquet.to_numpy(stored["true_momenta_tev"]).astype(np.float32)
-            x, y, z = photons_gev.reshape(-1, 3).T
+            first, second = np.hsplit(photons_gev, 2)
+            x, y, z = np.hstack([first, second, -first - second]).reshape(-1, 3).T
             energies_gev = np.sqrt(x * x + y * y + z * z)
             columns["features"] = np.column_stack([energies_gev, x, y, z]).reshape(-1, 12)
         shifted = [parquet.to_numpy(stored[name]) for name in SHIFTED if name in stored]

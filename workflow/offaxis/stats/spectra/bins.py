@@ -12,7 +12,9 @@ MIN_BINS, MAX_BINS = 8, 20_000
 MIN_ENTRIES = 4
 WEIGHT_ENTRIES = 25  # on each side of a bin, from which its typical weight is taken
 PEDESTAL_ERRORS = 4
-MOST_CANCELLED = 1 / 3  # of the sum of |weights|; with more, as after a subtraction, a pedestal serves
+MOST_CANCELLED = (
+    1 / 3
+)  # of the sum of |weights|; with more, as after a subtraction, a pedestal serves
 DENSE = 0.9  # the share of bins that hold events
 LEAST_NET_SHARE = 0.1
 
