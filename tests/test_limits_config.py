@@ -96,7 +96,9 @@ def test_a_further_study_has_none_of_the_papers_physics(changes, message):
 
 def test_a_process_that_no_study_generates_is_refused():
     with pytest.raises(InputError, match="no study has `generator: madgraph`"):
-        load_config(ROOT, {"madgraph": {"process": "mu+ mu- > a a z"}})
+        load_config(
+            ROOT, {"madgraph": {"process": "mu+ mu- > a a z"}, "triphoton": {"operators": ["cW"]}}
+        )
 
 
 @pytest.mark.parametrize("name", ["search", "Triphoton", "a/b", "logs"])

@@ -51,10 +51,11 @@ def load_config(root: Path, overrides: Mapping[str, object], files: Sequence[Pat
             refuse(f"studies.{name}", "that name is taken. Choose another.")
         if section is not None:
             keys[name] = ["studies", name]
-    plans = {name: load_plan(path, tree, user, top.seed) for name, path in keys.items()}
-    if not any(plan.study.generator == "madgraph" for plan in plans.values()):
+    sections = [merge(top.study_defaults, subtree(tree, *path)) for path in keys.values()]
+    if not any(section["generator"] == "madgraph" for section in sections):
         for key in (key for key in PHYSICS_KEYS if subtree(user, "madgraph").get(key)):
             refuse(
                 f"madgraph.{key}", "no study has `generator: madgraph`. Set it, or take this out."
             )
+    plans = {name: load_plan(path, tree, user, top.seed) for name, path in keys.items()}
     return Config(top.seed, plans, top.search or {}, tree)
