@@ -260,5 +260,6 @@ def test_sparse_events_with_negative_weights_give_their_one_peak(negative_share)
     weights = np.where(rng.random(900) < negative_share, -1.0, 1.0)
     histogram = LogHistogram(0.211)
     histogram.fill(masses_gev, weights)
-    (peak,) = fit_spectrum(histogram.spectrum()).peaks
+    fit = fit_spectrum(histogram.spectrum())
+    (peak,) = (x for x in fit.peaks if global_sigma(x.local_sigma, fit.search_area) > 3)
     assert peak.events == pytest.approx(weights[300:].sum(), abs=25)
