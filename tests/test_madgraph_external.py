@@ -56,7 +56,7 @@ def three_photon_fraction(tables):
 @pytest.fixture(scope="module")
 def builtin(tmp_path_factory):
     folder = tmp_path_factory.mktemp("builtin")
-    run_workflow(folder, {"triphoton": SMALL}, TABLE)
+    run_workflow(folder, {"triphoton": SMALL}, TABLE, "--notemp")
     return folder
 
 
@@ -126,7 +126,10 @@ def test_separate_runs_with_the_users_own_files_agree_too(builtin, tmp_path):
 
 
 def test_cuts_that_leave_no_events_fail_the_job(reweighted, tmp_path):
-    shutil.copytree(reweighted / "results", tmp_path / "results")
+    # The trial run of the compilation may fail first, which leaves earlier events as they are.
+    shutil.copytree(
+        reweighted / "results", tmp_path / "results", ignore=shutil.ignore_patterns("lhe")
+    )
     config = madgraph_config({"run_card": {"pta": 999, "etaa": 0.0001}})
     lhe = "results/madgraph/lhe/3tev_training_SM_1.lhe.gz"
     run = run_workflow(tmp_path, config, lhe, check=False)
