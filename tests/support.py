@@ -1,5 +1,6 @@
 """Helpers for tests that run the workflow."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,11 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+
+
+def blocks(page, language):
+    """The snippets of a page of the manual."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
 
 
 def workflow_command(folder, config, *arguments, root=ROOT, cores=1):

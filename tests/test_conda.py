@@ -45,7 +45,7 @@ def test_both_studies_give_the_same_tables_in_the_conda_environment(tmp_path, mo
     monkeypatch.setenv("PATH", f"{tmp_path / 'conda/condabin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("CONDA_CHANNELS", "conda-forge")
     monkeypatch.setenv("CONDA_REGISTER_ENVS", "false")
-    run = run_workflow(deployed, SMALL_STUDIES, "--sdm", "conda")
+    run = run_workflow(deployed, SMALL_STUDIES, "--verbose", "--sdm", "conda")
     assert "Activating conda environment" in run.stdout
     assert "triphoton/limits.csv" in csv_files(plain)
     assert csv_files(deployed) == csv_files(plain)

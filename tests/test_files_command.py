@@ -16,10 +16,10 @@ from offaxis import cli
 from offaxis.config.sample_sheet import read_sample_sheet
 from offaxis.errors import InputError
 from offaxis.pipeline.configuration import load_config
-from support import ROOT
+from support import ROOT, blocks
 
 SMALL = {
-    "triphoton": {"energies_tev": [3], "events": {"training": 20_000, "scan": 40_000}},
+    "triphoton": {"energies_tev": [3, 10], "events": {"training": 20_000, "scan": 40_000}},
     "search": {"datasets": {"paper_toy": {"events": 5000}, "realistic_toy": None}},
 }
 
@@ -114,8 +114,9 @@ def test_an_installed_package_runs_in_an_empty_folder(tmp_path, route):
         yaml.safe_dump(SMALL, config)
     assert "Expected limits" in run(programs / "offaxis", "run", "--cores", "2")
     limits = (folder / "results/triphoton/limits.csv").read_text().splitlines()
-    assert {line.split(",")[0] for line in limits[1:]} == {"3"}
+    assert {line.split(",")[0] for line in limits[1:]} == {"3", "10"}
     assert "Search in paper_toy" in (folder / "results/report.html").read_text()
+    assert "J/psi" in run(programs / "python", "-c", "\n".join(blocks("docs/api.md", "python")))
     written(folder / "a.lhe", lhe_text([1, 1]))
     assert json.loads(run(programs / "offaxis", "inspect", "a.lhe", "--json"))["events"] == 2
     run(programs / "offaxis", "run", "--profile", "profiles/slurm", "--dry-run")

@@ -186,7 +186,7 @@ def test_results_of_an_earlier_config_do_not_lie_beside_new_ones(checkout, tmp_p
 def test_ten_kills_on_two_cores_leave_the_tables_of_an_unbroken_run_on_one(checkout, tmp_path):
     add_inputs(tmp_path)
     rng, finished = random.Random(1), checkout / "results"
-    command = workflow_command(tmp_path, CONFIG, root=checkout, cores=2)
+    command = workflow_command(tmp_path, CONFIG, "--verbose", root=checkout, cores=2)
     for _ in range(10):
         with subprocess.Popen(
             command,
@@ -196,8 +196,8 @@ def test_ten_kills_on_two_cores_leave_the_tables_of_an_unbroken_run_on_one(check
             text=True,
             start_new_session=True,
         ) as run:
-            next((line for line in run.stderr if line.startswith("Execute")), None)
-            time.sleep(rng.uniform(0, 2))
+            assert any(line.startswith("Execute") for line in run.stderr), "nothing left to kill"
+            time.sleep(rng.uniform(0, 1.5))
             os.killpg(run.pid, signal.SIGKILL)
         for table in (tmp_path / "results").rglob("[!.]*.csv"):
             assert (

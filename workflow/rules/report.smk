@@ -1,4 +1,5 @@
 # What a run shows: one page with everything, and the headlines on the terminal.
+from offaxis.pipeline.resources import stop_polling
 from offaxis.pipeline.terminal import keep_brief
 from offaxis.pipeline.tracking import OUTDATED, set_aside_outdated
 from offaxis.present.findings import headlines
@@ -44,6 +45,7 @@ keep_brief(workflow, when_idle=print_headlines)
 
 
 onstart:
+    stop_polling(workflow)
     wanted, remade = outputs_of(workflow.dag.jobs), outputs_of(workflow.dag.needrun_jobs())
     if moved := set_aside_outdated(wanted, remade):
         print(f"Moved {len(moved)} files of an earlier config to {OUTDATED}/.", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Columns of arrays in a Parquet file with versioned metadata, written and read in batches."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,12 @@ def write_batches(
     first = next(tables)
     # Random floats shrink by a seventh at most, and then take four times longer to read.
     coded, split = (
-        [name + suffix for name in names for suffix in ("", ".list.element")]
+        [
+            path
+            for column in first.column_names
+            if column.partition("[")[0] in names
+            for path in (column, f"{column}.list.element")
+        ]
         for names in (repetitive, squeezed)
     )
     with pq.ParquetWriter(
@@ -83,3 +89,34 @@ def read_batches(path: Path, skip: Sequence[str] = ()) -> Iterator[dict[str, pa.
         for index in range(file.num_row_groups):
             table = file.read_row_group(index, names, use_threads=False)
             yield {name: table[name].combine_chunks() for name in table.column_names}
+
+
+def write_arrays(
+    path: Path,
+    batches: Iterable[Mapping[str, Array]],
+    metadata: Mapping[str, Any],
+    squeezed: Sequence[str],
+) -> None:
+    """A matrix becomes the columns `name[0]`, `name[1]`, which read far faster than lists."""
+
+    def columns(batch: Mapping[str, Array]) -> Iterator[tuple[str, pa.Array]]:
+        for name, array in batch.items():
+            if array.ndim == 1:
+                yield name, to_arrow(array)
+            else:
+                yield from ((f"{name}[{i}]", to_arrow(x)) for i, x in enumerate(array.T))
+
+    write_batches(path, (dict(columns(batch)) for batch in batches), metadata, (), squeezed)
+
+
+def read_arrays(path: Path, skip: str) -> Iterator[dict[str, Array]]:
+    """What `write_arrays` wrote. Each column of a matrix is contiguous."""
+    skipped = [name for name in pq.read_schema(path).names if name.partition("[")[0] == skip]
+    for batch in read_batches(path, skipped):
+        arrays, matrices = {}, defaultdict(list)
+        for name, column in batch.items():
+            if "[" in name:
+                matrices[name.partition("[")[0]].append(to_numpy(column))
+            else:
+                arrays[name] = to_numpy(column)
+        yield arrays | {name: np.array(columns).T for name, columns in matrices.items()}

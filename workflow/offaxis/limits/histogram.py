@@ -76,9 +76,10 @@ def fill(
         source = int(batch.source[0])
         weights = batch.weights[:, : widths[source]].astype(np.float64)
         inside = weights * batch.is_inside[:, NOMINAL, None]
+        by_event, half = np.ascontiguousarray(inside), batch.is_tuning.astype(np.intp)
         for total, replica, size in zip(totals, replicas, sizes, strict=True):
-            bins = replica.assign(batch.features) + size * batch.is_tuning
-            sums = Sums.of(bins, inside, 2 * size)
+            bins = replica.assign(batch.features) + size * half
+            sums = Sums.of(bins, by_event, 2 * size)
             if replica is replicas[0] and with_shifts:
                 log_pt = np.log(np.maximum(batch.softest_pt_tev.astype(np.float64), 1e-6))
                 sm = inside @ layout.sources[source].sm.mean(axis=0)

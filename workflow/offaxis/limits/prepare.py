@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from pyarrow.parquet import read_schema
 
 from offaxis.arrays import Array
@@ -53,7 +52,7 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
     keep_truth = is_scan and all(map(_has_truth, parts)) and job.selection.is_three_photons
     metadata: dict[str, object] = {}
 
-    def batches() -> Iterator[dict[str, pa.Array]]:
+    def batches() -> Iterator[dict[str, Array]]:
         watches = [FileWatch.of(part, job) for part in parts]
         for index, (part, watch) in enumerate(zip(parts, watches, strict=True)):
             seed = derive_seed(job.seed, "detector", job.sqrt_s_tev, job.role, index)
@@ -63,7 +62,7 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
                 weights = columns["weights"]
                 columns["weights"] = np.pad(weights, ((0, 0), (0, width - weights.shape[1])))
                 columns["source"] = np.full(len(weights), source, np.int16)
-                yield {name: parquet.to_arrow(column) for name, column in columns.items()}
+                yield columns
             watch.require()
             logging.getLogger("offaxis").info("%s: %d events", part.first.path, tally.selected)
         description = _describe(list(tallies.values()), job)
@@ -75,7 +74,7 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
 
     # The scan's features and weights are read by every method, so they stay quick to read.
     squeezed = ["softest_pt_tev", "true_momenta_tev", *([] if is_scan else ["features", "weights"])]
-    parquet.write_batches(output, batches(), metadata, ["source", "is_inside"], squeezed)
+    parquet.write_arrays(output, batches(), metadata, squeezed)
 
 
 def _select(
@@ -111,7 +110,7 @@ def _select(
         rows, (pt, _, _) = found.rows[keep], found.collider
         columns = {
             "features": selector.features(found).compress(keep, 0),
-            "is_inside": is_inside.compress(keep, 1).T.astype(np.uint8),
+            "is_inside": is_inside.compress(keep, 1).T,
             "weights": weights.take(rows, 0).astype(np.float32),
             "is_tuning": _is_tuning(found)[keep],
             "softest_pt_tev": (pt[selector.visible].min(axis=0)[keep] / 1000).astype(np.float16),

@@ -13,6 +13,7 @@ from offaxis.limits.energy import COMBINED, Energy
 from offaxis.stats.eft import likelihood as stats
 from offaxis.stats.eft.expected import Curve
 from offaxis.stats.eft.intervals import Range
+from offaxis.stats.eft.profiling import Region
 from offaxis.stats.eft.yields import Yields
 
 INDEX = "study.json"
@@ -99,8 +100,6 @@ class Likelihood:
             return -np.inf, np.inf
         if not free:
             return Curve(binned, level).interval(level)
-        from offaxis.stats.eft.profiling import Region  # SciPy is slow to import
-
         return Region(binned, level).interval(binned.operators[0])
 
 

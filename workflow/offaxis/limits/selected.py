@@ -76,7 +76,8 @@ class Selected:
         return terms
 
     def take(self, keep: Array) -> "Selected":
-        columns = {name: getattr(self, name).compress(keep, 0) for name in COLUMNS}
+        rows = np.flatnonzero(keep)
+        columns = {name: getattr(self, name).T.take(rows, -1).T for name in COLUMNS}
         return replace(self, **columns, shifted=[])
 
     def in_region(self) -> "Selected":
@@ -106,16 +107,15 @@ def iterate_selected(path: Path, truth: bool = False) -> Iterator[Selected]:
     from offaxis.events import parquet
 
     description = read_description(path)
-    for stored in parquet.read_batches(path, skip=[] if truth else ["true_momenta_tev"]):
-        columns = {name: parquet.to_numpy(stored[name]) for name in COLUMNS}
+    for stored in parquet.read_arrays(path, skip="features" if truth else "true_momenta_tev"):
         if truth:
-            photons_gev = 1000 * parquet.to_numpy(stored["true_momenta_tev"]).astype(np.float32)
+            photons_gev = 1000 * stored["true_momenta_tev"].astype(np.float32)
             first, second = np.hsplit(photons_gev, 2)
             x, y, z = np.hstack([first, second, -first - second]).reshape(-1, 3).T
             energies_gev = np.sqrt(x * x + y * y + z * z)
-            columns["features"] = np.column_stack([energies_gev, x, y, z]).reshape(-1, 12)
-        shifted = [parquet.to_numpy(stored[name]) for name in SHIFTED if name in stored]
-        yield Selected(description, **columns, shifted=shifted)
+            stored["features"] = np.column_stack([energies_gev, x, y, z]).reshape(-1, 12)
+        shifted = [stored[name] for name in SHIFTED if name in stored]
+        yield Selected(description, **{name: stored[name] for name in COLUMNS}, shifted=shifted)
 
 
 def read_selected(

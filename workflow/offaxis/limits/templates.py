@@ -55,10 +55,10 @@ class Sums:
         ends, filled = np.cumsum(counts), np.flatnonzero(counts)
         width = weights.shape[1]
         columns, products = np.zeros((size, width)), np.zeros((size, width, width))
-        columns[filled] = np.add.reduceat(ordered, (ends - counts)[filled])
+        ones = np.ones(len(bins))
         for index in filled:
             rows = ordered[ends[index] - counts[index] : ends[index]]
-            products[index] = np.dot(rows.T, rows)
+            columns[index], products[index] = np.dot(ones[: len(rows)], rows), np.dot(rows.T, rows)
         return cls(columns, products)
 
     def __add__(self, other: "Sums") -> "Sums":

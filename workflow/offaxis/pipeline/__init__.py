@@ -1,5 +1,6 @@
 """The bridge between Snakemake and the library: config, change tracking and the frame of a job."""
 
+import gc
 import sys
 from types import TracebackType
 
@@ -15,3 +16,5 @@ def _unless_interrupted(
 
 # Snakemake loads this package with a job's params, so Ctrl-C is quiet during the job's imports too.
 sys.excepthook = _unless_interrupted
+# Most jobs are short, and by default a third of their imports' time goes on looking for garbage.
+gc.set_threshold(20_000)

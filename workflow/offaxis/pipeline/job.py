@@ -1,5 +1,6 @@
 """The frame around every rule's script: its log, its errors and all-or-nothing outputs."""
 
+import gc
 import glob
 import logging
 import os
@@ -68,6 +69,7 @@ def job(settings_type: type = object) -> Iterator[Task[Any]]:
             if isinstance(error, KeyboardInterrupt):
                 sys.exit(128 + signal.SIGINT)
             raise
+    gc.freeze()  # the process is about to end, and need not tidy up
     usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     cpu_s = sum(own.ru_utime + own.ru_stime for own in usage)
     peak_mb = max(own.ru_maxrss for own in usage) / (2**20 if sys.platform == "darwin" else 2**10)

@@ -7,8 +7,12 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from snakemake.iocontainers import InputFiles, Wildcards
+
+if TYPE_CHECKING:
+    from snakemake.workflow import Workflow
 
 SNAKEMAKE_MB = 600  # a SLURM job holds two Snakemake processes besides the script
 MEMORY_MARGIN = 1.5
@@ -23,6 +27,13 @@ def keep_freed_memory() -> None:
     """For all jobs. glibc would hand each large array back to the system, which is slow."""
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
+
+
+def stop_polling(workflow: "Workflow") -> None:
+    """Local jobs need no limit on their rate. For that limit, every finished job makes Snakemake
+    look at all waiting ones once more each second, which soon takes a core of its own."""
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def memory(mb: float, slope: float = 0, per: Size | None = None, most: float = math.inf) -> Request:

@@ -31,6 +31,8 @@ class _Brief:
         is_verbose = self.workflow.output_settings.verbose
         if is_verbose or record.levelno >= logging.WARNING or event in KEPT_EVENTS:
             return True
+        if str(record.msg).startswith("Creating conda environment"):  # which takes minutes
+            return True
         if event == "progress":
             lines = PROGRESS_LINES * vars(record)["done"] // vars(record)["total"]
             is_due, self.lines = lines > self.lines, lines

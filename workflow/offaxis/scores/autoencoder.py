@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -67,10 +68,10 @@ class Model:
 def _inputs(features: Array, px_columns: Sequence[int]) -> Array:
     if not px_columns:
         return features
-    pt = np.column_stack(
-        [np.sqrt(features[:, i] ** 2 + features[:, i + 1] ** 2) for i in px_columns]
-    )
-    return np.sort(pt, axis=1)
+    pt = [np.sqrt(features[:, i] ** 2 + features[:, i + 1] ** 2) for i in px_columns]
+    for i, j in combinations(range(len(pt)), 2):  # np.sort is slow on many short rows
+        pt[i], pt[j] = np.minimum(pt[i], pt[j]), np.maximum(pt[i], pt[j])
+    return np.array(pt).T
 
 
 def _distance(targets: Array, outputs: Array) -> Array:

@@ -101,10 +101,13 @@ def train(
 
 
 def predict(inputs: Array, parameters: Sequence[Array], activations: Sequence[str]) -> Array:
-    outputs = np.empty((len(inputs), len(parameters[-1])), np.float32)
+    """Events go along the rows inside, which is faster for layers this narrow."""
+    outputs = np.empty((len(parameters[-1]), len(inputs)), np.float32)
     for start in range(0, len(inputs), ROWS_IN_CACHE):
-        x = inputs[start : start + ROWS_IN_CACHE].astype(np.float32)
+        x = inputs[start : start + ROWS_IN_CACHE].T.astype(np.float32, copy=False)
         for kernel, bias, name in zip(parameters[::2], parameters[1::2], activations, strict=True):
-            x = ACTIVATIONS[name](x @ kernel + bias)
-        outputs[start : start + ROWS_IN_CACHE] = x
-    return outputs
+            x = np.dot(kernel.T, x)
+            x += bias[:, None]
+            x = ACTIVATIONS[name](x)
+        outputs[:, start : start + ROWS_IN_CACHE] = x
+    return outputs.T

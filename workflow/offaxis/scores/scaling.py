@@ -19,5 +19,8 @@ def resample(features: Array, weights: Array, size: int, rng: np.random.Generato
     size = min(size, len(features))
     if np.ptp(weights) == 0:
         return features[rng.permutation(len(features))[:size]]
-    positive = np.maximum(weights, 0, dtype=np.float64)
-    return features[rng.choice(len(features), size, p=positive / positive.sum())]
+    ends = np.cumsum(np.maximum(weights, 0, dtype=np.float64))
+    draws = rng.random(size)
+    rows, order = np.empty(size, np.intp), np.argsort(draws)
+    rows[order] = np.searchsorted(ends / ends[-1], draws[order], "right")  # far faster in order
+    return features[rows]

@@ -12,10 +12,9 @@ from offaxis.limits.methods.interface import Method, MethodInfo, Process
 from offaxis.limits.selected import Selected
 from offaxis.limits.symmetric import Symmetry, symmetric_features
 from offaxis.scores.scaling import mean_and_std
+from offaxis.stats.clustering import k_means, nearest
 
 TRAINING_EVENTS_A_CELL = (8, 80)  # at least, at most
-LLOYD_STEPS = 10
-ROWS_IN_CACHE = 256
 # A feature that varies by less than this share of its mean is fixed by the beams, but for noise.
 LEAST_SPREAD = 0.05
 # A signal may lie where no training event does. So TAIL_GAP standard deviations past the last
@@ -50,7 +49,7 @@ class Model:
             std = np.maximum(std, LEAST_SPREAD * np.abs(mean))
         x = ((x - mean) / std).astype(np.float32)
         count = max(min(options.count, len(rows) // fewest), 1)
-        centres = _k_means(x, weight[rows], count, np.random.default_rng(seed))
+        centres = k_means(x, weight[rows], count, np.random.default_rng(seed))
         # Events that balance have bounded features, and so no tails.
         edges = None
         if process.symmetry != "mirror":
@@ -72,43 +71,13 @@ class Model:
         """The nearest centre, or else a slice of a tail."""
         symmetric = symmetric_features(features, self.objects, self.symmetry)
         x = (symmetric - self.mean.astype(np.float32)) / self.std.astype(np.float32)
-        cells = _nearest(x, self.centres)
+        cells = nearest(x, self.centres)
         if self.tail_edges is not None:
             beyond = _signed(x) / self.tail_edges
             far = np.flatnonzero(beyond.max(axis=1) > 1)
             step = np.minimum(np.log(beyond[far].max(axis=1)) // np.log(TAIL_RATIO), TAIL_BINS - 1)
             cells[far] = len(self.centres) + TAIL_BINS * beyond[far].argmax(axis=1) + step
         return cells
-
-
-def _nearest(x: Array, centres: Array) -> Array:
-    """The centre with the largest x.c - c.c/2."""
-    padded = np.ones((x.shape[1] + 1, len(x)), np.float32)
-    padded[:-1] = x.T
-    matrix = np.vstack([centres.T, -0.5 * (centres**2).sum(axis=1)]).astype(np.float32)
-    cells = np.empty(len(x), np.intp)
-    for start in range(0, len(x), ROWS_IN_CACHE):
-        rows = slice(start, start + ROWS_IN_CACHE)
-        (padded[:, rows].T @ matrix).argmax(axis=1, out=cells[rows])
-    return cells
-
-
-def _k_means(x: Array, weight: Array, count: int, rng: np.random.Generator) -> Array:
-    """Lloyd's steps from a k-means++ start. Importing scikit-learn would take longer."""
-    pool, starts = np.ascontiguousarray(x[: 20 * count].T), [0]
-    distances = np.full(pool.shape[1], np.inf)
-    for share in rng.random(count - 1):
-        distances = np.minimum(distances, ((pool - pool[:, starts[-1], None]) ** 2).sum(axis=0))
-        starts.append(
-            int(np.searchsorted(np.cumsum(distances), share * distances.sum() * 0.999999))
-        )
-    centres = x[starts]
-    for _ in range(LLOYD_STEPS):
-        cells = _nearest(x, centres)
-        totals = np.bincount(cells, weight, count)
-        sums = np.column_stack([np.bincount(cells, weight * column, count) for column in x.T])
-        centres[totals > 0] = sums[totals > 0] / totals[totals > 0, None]
-    return centres
 
 
 def _signed(x: Array) -> Array:

@@ -43,7 +43,7 @@ class Model:
 
     def assign(self, features: Array) -> Array:
         photons = features.T.reshape(3, 4, -1).astype(np.float64) / self.sqrt_s_gev
-        lowest_pt = np.hypot(photons[:, 1], photons[:, 2]).min(axis=0)
+        lowest_pt = np.sqrt((photons[:, 1] ** 2 + photons[:, 2] ** 2).min(axis=0))
         passes = 2 * lowest_pt > self.min_pt_over_beam
         passes &= np.abs(gram_determinant(photons)) > self.min_gram_determinant
         return passes.astype(np.intp)

@@ -71,7 +71,13 @@ class Model:
         return self.score_model.score(features)
 
     def assign(self, features: Array) -> Array:
-        return np.searchsorted(self.cuts, self.score(features))
+        scores = self.score(features)
+        if len(self.cuts) > 127:
+            return np.searchsorted(self.cuts, scores)
+        bins = np.zeros(len(scores), np.int8)
+        for cut in self.cuts.astype(scores.dtype):  # with few cuts, faster than a search
+            bins += (scores > cut).view(np.int8)
+        return bins.astype(np.intp)
 
 
 def methods_of(options: Options) -> list[Method]:

@@ -31,7 +31,7 @@ mpl.rcParams.update(
         "legend.fontsize": 9,
         "lines.linewidth": 1.3,
         "lines.markersize": 4,
-        "savefig.dpi": 130,
+        "figure.dpi": 130,
         "pdf.fonttype": 42,
     }
 )

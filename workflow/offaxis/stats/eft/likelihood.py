@@ -116,21 +116,21 @@ class Likelihood:
     def deviance(self, counts: Array, points: ArrayLike) -> Array:
         return self.profile(counts, points).deviance
 
-    def profile(self, counts: Array, points: ArrayLike) -> Profile:
-        """Newton steps in theta. Rows of `counts` pair up with the points."""
+    def profile(self, counts: Array, points: ArrayLike, start: Array | None = None) -> Profile:
+        """Newton steps in theta, from `start` or else from zero. Rows of `counts` pair up with the points."""
         values, counts, nuisances = self.values(points), np.atleast_2d(counts), self.nuisances
         nominal, shifts = cross_sections(self.terms, values), nuisances.shifts_at(values)
-        theta = np.zeros((max(len(values), len(counts)), nuisances.count))
+        theta = np.zeros((len(values), nuisances.count)) if start is None else start
         expected, gamma, left_to_gain = nominal, np.ones(1), np.zeros(1)
         variance = self.gamma_variance
         for _ in range(MOST_STEPS if self.has_systematics else 0):
             expected, slopes = nuisances.apply(theta, nominal, shifts)
             # gamma solves  gamma^2 + (expected variance - 1) gamma - counts variance = 0.
-            half = (1 - expected * variance) / 2
+            half = 0.5 - expected * (variance / 2)
             gamma = np.maximum(half + np.sqrt(half**2 + counts * variance), 1e-9)
+            weight = expected * gamma**2 / (gamma + expected * variance)
             expected = gamma * expected
             gradient = slopes @ (counts - expected)[:, :, None] - theta[:, :, None]
-            weight = expected / (1 + expected * variance / gamma**2)
             information = (slopes * weight[:, None]) @ slopes.transpose(0, 2, 1)
             step = np.linalg.solve(information + np.eye(nuisances.count), gradient)[:, :, 0]
             left_to_gain = (step * gradient[:, :, 0]).sum(axis=1)
@@ -142,8 +142,8 @@ class Likelihood:
             theta = theta + step * np.minimum(1, 0.5 / np.maximum(largest, 1e-12))
         else:
             left_to_gain = np.zeros(1)
-        per_bin = squared_significance(counts - expected, expected)
+        deviance = squared_significance(counts - expected, expected).sum(axis=1)
         if variance.any():
-            per_bin += (gamma - 1) ** 2 / np.maximum(variance, 1e-15)
-        deviance = per_bin.sum(axis=1) + (theta**2).sum(axis=1) - left_to_gain
+            deviance += (gamma - 1) ** 2 @ (1 / np.maximum(variance, 1e-15))
+        deviance += (theta**2).sum(axis=1) - left_to_gain
         return Profile(np.maximum(deviance, 0), expected, gamma, theta)

@@ -1,6 +1,7 @@
 """A cross section as a quadratic form in the coefficients: a sum over 1, f_i and f_i f_j."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from offaxis.arrays import Array
 
 Monomial = tuple[str, ...]
+_pairs = cache(np.triu_indices)
 
 
 def monomials(operators: Sequence[str]) -> list[Monomial]:
@@ -33,13 +35,13 @@ def positions_of(some: Sequence[str], operators: Sequence[str]) -> list[int]:
 def monomial_values(points: ArrayLike) -> Array:
     """(..., monomials) at (..., coefficients)."""
     f = np.asarray(points, np.float64)
-    first, second = np.triu_indices(f.shape[-1])
+    first, second = _pairs(f.shape[-1])
     return np.concatenate([np.ones_like(f[..., :1]), f, f[..., first] * f[..., second]], axis=-1)
 
 
 def powers(coefficients: ArrayLike) -> Array:
     """(..., 3): 1, f and f^2 of one coefficient."""
-    return np.asarray(coefficients, np.float64)[..., None] ** np.arange(3)
+    return monomial_values(np.asarray(coefficients)[..., None])
 
 
 def by_order(direction: Array) -> Array:
@@ -53,7 +55,7 @@ def quadratic_form(terms: Array) -> Array:
     """The symmetric (..., n, n) Q of (..., monomials) terms: f.Q.f is the quadratic part."""
     count = int(np.sqrt(2 * terms.shape[-1])) - 1
     form = np.zeros((*terms.shape[:-1], count, count))
-    first, second = np.triu_indices(count)
+    first, second = _pairs(count)
     form[..., first, second] = terms[..., 1 + count :]
     return (form + form.swapaxes(-1, -2)) / 2
 

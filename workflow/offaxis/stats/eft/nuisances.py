@@ -70,22 +70,29 @@ class Nuisances:
         return len(self.log_rates) + len(self.sm) + len(self.shifts)
 
     def shifts_at(self, values: Array) -> Array:
-        """(points, shapes, bins)."""
-        return (values @ self.shifts.transpose(0, 2, 1)).transpose(1, 0, 2)
+        """(shapes, points, bins)."""
+        return values @ self.shifts.transpose(0, 2, 1)
 
     def apply(self, theta: Array, nominal: Array, shifts: Array) -> tuple[Array, Array]:
         """The expected (points, bins) events, and their logarithm's derivatives by theta."""
         first_process, first_shape = len(self.log_rates), len(self.log_rates) + len(self.sm)
-        rates, normalisations, shapes = np.split(theta, [first_process, first_shape], axis=1)
-        extra = np.expm1(self.log_normalisations * normalisations)
-        shifts = shifts + np.tensordot(extra, self.sm_shifts, (1, 1))
-        total = nominal + extra @ self.sm + (shapes[:, None] @ shifts)[:, 0]
-        total = np.maximum(total, 1e-2 * nominal)
-        moved_sm = self.sm + np.tensordot(shapes, self.sm_shifts, 1)
-        slopes = np.empty((len(total), self.count, total.shape[1]))
-        slopes[:, :first_process] = self.log_rates
+        rates, shapes = theta[:, :first_process], theta[:, first_shape:]
+        extra = np.expm1(self.log_normalisations * theta[:, first_process:first_shape])
         growth = self.log_normalisations * (1 + extra)
-        slopes[:, first_process:first_shape] = growth[:, :, None] * moved_sm
-        slopes[:, first_shape:] = shifts
-        slopes[:, first_process:] /= total[:, None]
-        return np.exp(rates @ self.log_rates) * total, slopes
+        total = nominal + _mixed(extra, self.sm)
+        slopes = np.empty((self.count, *total.shape))
+        slopes[:first_process] = self.log_rates[:, None]
+        for index, sm in enumerate(self.sm):
+            moved_sm = sm + _mixed(shapes, self.sm_shifts[:, index])
+            np.multiply(growth[:, index, None], moved_sm, out=slopes[first_process + index])
+        for index, slope in enumerate(slopes[first_shape:]):
+            np.add(shifts[index], _mixed(extra, self.sm_shifts[index]), out=slope)
+            total += shapes[:, index, None] * slope
+        np.maximum(total, 1e-2 * nominal, out=total)
+        slopes[first_process:] *= 1 / total
+        return np.exp(_mixed(rates, self.log_rates)) * total, slopes.swapaxes(0, 1)
+
+
+def _mixed(factors: Array, rows: Array) -> Array:
+    """factors @ rows. BLAS is slow on a single row, which is the usual case."""
+    return factors * rows if len(rows) == 1 else factors @ rows

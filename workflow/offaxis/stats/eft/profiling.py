@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize
 
 from offaxis.arrays import Array
 from offaxis.stats.eft.intervals import Range, split_ranges
@@ -79,6 +78,8 @@ class Region:
 
     def _pushed(self, start: Array, unit: Array) -> Array:
         """The allowed point with the largest `unit` . x near the start, in the measured axes."""
+        from scipy.optimize import minimize  # slow to import, and unbounded fits do without
+
         found: Array = minimize(
             lambda x: (-unit @ x, -unit),
             start,

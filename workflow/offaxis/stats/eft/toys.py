@@ -41,11 +41,12 @@ def _log_likelihoods(
     """
     rng, each = np.random.default_rng(seed), -(-size // len(truths))
     means = likelihood.expected(truths)
-    variance, blocks = likelihood.gamma_variance, []
+    variance, blocks, theta = likelihood.gamma_variance, [], None
     for mean in means:
-        best = likelihood.profile(mean, grid)
+        best = likelihood.profile(mean, grid, start=theta)
+        theta = best.theta  # the next truth is close to this one
         slopes = np.log(best.expected / mean).astype(np.float32)
-        block = slopes @ (_poisson(mean, each, rng) - mean[:, None]).astype(np.float32)
+        block = slopes @ np.subtract(_poisson(mean, each, rng), mean[:, None], dtype=np.float32)
         if likelihood.nuisances.count:
             block += best.theta @ rng.standard_normal((likelihood.nuisances.count, each))
         if (mean * variance).max() > NEGLIGIBLE_SIMULATION_NOISE:
