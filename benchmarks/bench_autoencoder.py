@@ -14,8 +14,13 @@ import numpy as np
 
 from benchmarks.measure import Row, cpu_seconds
 from benchmarks.search_toys import SEARCH, toy
-from offaxis.scores.network import import_keras
-from offaxis.search.paper import VALIDATION_SHARE, PaperAutoencoder, build_network, padded_inputs
+from offaxis.search.paper import (
+    VALIDATION_SHARE,
+    PaperAutoencoder,
+    build_network,
+    import_keras,
+    padded_inputs,
+)
 
 
 def run(scratch: Path) -> Iterator[Row]:

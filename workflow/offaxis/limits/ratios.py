@@ -91,7 +91,7 @@ class LearnedRatios:
         steps = np.clip(EPOCHS * effective_events / network.BATCH_SIZE, FEWEST_STEPS, MOST_STEPS)
         scaled = ((inputs - mean) / std)[rows]
         parameters = network.train(
-            scaled, targets, HIDDEN, ACTIVATIONS, seed, int(steps) // 64 * 64, loss=_loss
+            scaled, targets, HIDDEN, ACTIVATIONS, seed, int(steps) // 64 * 64, loss_slope=_slope
         )
         model = cls(objects, symmetry, mean, std, parameters, is_real)
         over_sm, _ = model._over_sm(features)
@@ -108,17 +108,25 @@ class LearnedRatios:
         return np.exp(np.clip(logits - logits[0], -LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)), signs
 
 
-def _loss(targets: Array, outputs: Array) -> Array:
-    jax, classes = network.import_jax(), targets.shape[1] // 2 + 1
-    log_shares = jax.numpy.maximum(jax.nn.log_softmax(outputs[:, :classes]), -LARGEST_LOG_RATIO)
-    entropy = -(targets[:, :classes] * log_shares).sum(axis=1)
-    share = jax.lax.stop_gradient(jax.numpy.exp(log_shares[:, 1:2]))
-    misfit = (targets[:, classes:] - share * outputs[:, classes:]) ** 2 / (share + 0.02)
-    # Where the SM is rare, the entropy hardly notices its share. This term has the same minimum.
-    sm_share = jax.numpy.exp(log_shares[:, 0])
-    emphasis = jax.lax.stop_gradient(sm_share + RAREST_SM_SHARE) ** -0.5
-    sm_misfit = emphasis * (sm_share - targets[:, 0] * log_shares[:, 0])
-    return entropy + (classes - 2) * misfit.sum(axis=1) + sm_misfit / 2
+def _slope(targets: Array, outputs: Array) -> Array:
+    """Of three losses, with p the softmax of the classes and t their targets:
+
+    - the cross entropy, -sum t ln p;
+    - (p_SM - t_SM ln p_SM) / (2 sqrt p_SM), with the root held fixed. It has the same minimum, and
+      matters where the SM is so rare that the entropy hardly notices its share;
+    - for each operator's sign s, (t - p_interference s)^2 / (p_interference + 0.02), at fixed p.
+    """
+    classes = len(targets) // 2 + 1
+    shares = np.exp(outputs[:classes] - outputs[:classes].max(axis=0))
+    shares /= shares.sum(axis=0)
+    smallest = np.float32(np.exp(-LARGEST_LOG_RATIO))
+    by_log_share = -targets[:classes]
+    by_log_share[0] += (shares[0] - targets[0]) / (2 * np.sqrt(shares[0] + RAREST_SM_SHARE))
+    by_log_share *= shares > smallest
+    by_logit = by_log_share - shares * by_log_share.sum(axis=0)
+    share = np.maximum(shares[1], smallest)
+    misfit = share * outputs[classes:] - targets[classes:]
+    return np.vstack([by_logit, misfit * (2 * (classes - 2) * share / (share + 0.02))])
 
 
 def _inputs(features: Array, objects: list[str], symmetry: Symmetry) -> Array:

@@ -51,9 +51,9 @@ class Model:
         mean, std = mean_and_std(features, weights)
         rng = np.random.default_rng(seed)
         x = (resample(features, weights, MAX_TRAINING_EVENTS, rng) - mean) / std
-        misfit = network.squared_error if loss == "squared" else _distance
+        slope = network.squared_error_slope if loss == "squared" else _distance_slope
         parameters = network.train(
-            x, x, (hidden, latent, hidden), ACTIVATIONS, seed, steps, rate, start_seed, misfit
+            x, x, (hidden, latent, hidden), ACTIVATIONS, seed, steps, rate, start_seed, slope
         )
         return cls(mean, std, parameters, columns)
 
@@ -74,5 +74,7 @@ def _inputs(features: Array, px_columns: Sequence[int]) -> Array:
     return np.array(pt).T
 
 
-def _distance(targets: Array, outputs: Array) -> Array:
-    return (network.squared_error(targets, outputs) + 1e-4) ** 0.5
+def _distance_slope(targets: Array, outputs: Array) -> Array:
+    """Of the root of the mean squared error, rounded off at zero."""
+    distance = np.sqrt(((outputs - targets) ** 2).mean(axis=0) + 1e-4)
+    return network.squared_error_slope(targets, outputs) / (2 * distance)

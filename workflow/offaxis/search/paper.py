@@ -1,5 +1,6 @@
 """The paper's method: one 21-8-21 autoencoder on zero-padded four-momenta."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +22,17 @@ LEARNING_RATE = 0.03
 MIN_IMPROVEMENT = 1e-4  # of the validation loss, for early stopping
 
 
+def import_keras() -> Any:
+    # One thread: faster for a network this small, and the same result on any number of cores.
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    os.environ.setdefault("NPROC", "1")
+    os.environ["KERAS_BACKEND"] = "jax"
+    import jax  # noqa: F401  # it computes, so its version counts in the job's fingerprint
+    import keras
+
+    return keras
+
+
 def padded_inputs(tracks: Events) -> Array:
     """The first five tracks as they are stored, zeros for those missing, and the event's mass."""
     place = np.arange(len(tracks.pdg_id)) - tracks.offsets[tracks.event_index]
@@ -32,7 +44,7 @@ def padded_inputs(tracks: Events) -> Array:
 
 
 def build_network(latent: int, seed: int) -> Any:
-    keras = network.import_keras()
+    keras = import_keras()
     keras.utils.set_random_seed(seed)
     layers = map(keras.layers.Dense, (latent, len(INPUTS)), ACTIVATIONS)
     return keras.Sequential([keras.Input((len(INPUTS),)), *layers])
@@ -57,7 +69,7 @@ class PaperAutoencoder:
         held = round(VALIDATION_SHARE * len(inputs) / (batch * steps)) * batch * steps
         validation, training = standard[:held], standard[held:]
         training = training[: len(training) // (batch * steps) * batch * steps]
-        keras, model = network.import_keras(), build_network(settings.latent, seed)
+        keras, model = import_keras(), build_network(settings.latent, seed)
         model.compile(keras.optimizers.Adam(LEARNING_RATE), "mse", steps_per_execution=steps)
         stop = keras.callbacks.EarlyStopping(
             patience=settings.patience, min_delta=MIN_IMPROVEMENT, restore_best_weights=True

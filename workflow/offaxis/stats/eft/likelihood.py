@@ -117,7 +117,7 @@ class Likelihood:
         return self.profile(counts, points).deviance
 
     def profile(self, counts: Array, points: ArrayLike, start: Array | None = None) -> Profile:
-        """Newton steps in theta, from `start` or else from zero. Rows of `counts` pair up with the points."""
+        """Newton steps in theta, from `start` or zero. Rows of `counts` pair up with the points."""
         values, counts, nuisances = self.values(points), np.atleast_2d(counts), self.nuisances
         nominal, shifts = cross_sections(self.terms, values), nuisances.shifts_at(values)
         theta = np.zeros((len(values), nuisances.count)) if start is None else start
