@@ -197,13 +197,13 @@ def _mass_axis(axes: Axes, low_gev: float, high_gev: float, logarithmic: bool) -
 
 
 def _label_peaks(axes: Axes, bumps: pd.DataFrame, bins: pd.DataFrame, heights: Array) -> None:
-    """Each name above the data under it, and above any name that is already there."""
+    """Each name above the data under it, and above any lighter state's that is in its way."""
     to_axes = (axes.transScale + axes.transLimits).transform
     middles = (bins["low_gev"] + bins["high_gev"]).to_numpy() / 2
     places, skyline = to_axes(np.column_stack([middles, heights])).T
     line_height, letter_width = 0.075, 0.017  # as shares of the axes
     placed: list[tuple[float, float, float]] = []
-    for _, bump in bumps.iterrows():
+    for _, bump in bumps.sort_values("mass_gev").iterrows():
         name, (at, _) = _name(bump), to_axes((bump["mass_gev"], heights.max()))
         if name == "unknown":
             name = f"{bump['mass_gev']:.4g} GeV"
