@@ -1,6 +1,6 @@
 """The whole search on files of awkward shapes: crowded events, and one dataset in many files.
 
-The tracks are random, in Parquet. Memory is the peak of the largest job, against 2 GB. The baseline
+The tracks are random, in Parquet. Memory is the peak of the largest job. The baseline
 for the many files is the same events in one.
 """
 
@@ -39,10 +39,11 @@ def search(folder: Path, data: Path) -> Usage:
     return run_search(folder, NO_TOYS | {"file": {"data": str(data), "particle": "pion"}})
 
 
-def crowded(scratch: Path, events: int = CROWDED_EVENTS) -> Row:
+def crowded(scratch: Path, events: int = CROWDED_EVENTS) -> Iterator[Row]:
     path = write(scratch / "crowded.parquet", range(0, events, 1000), TRACKS)
     usage = search(scratch / "crowded", path)
-    return Row("crowded_events", events, "MB", usage.peak_mb, 2000, "budget")
+    yield Row("crowded_events", events, "CPU-s", usage.cpu_s)
+    yield Row("crowded_events", events, "MB", usage.peak_mb)
 
 
 def many_files(scratch: Path) -> Row:
@@ -61,5 +62,5 @@ def many_files(scratch: Path) -> Row:
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    yield crowded(scratch)
+    yield from crowded(scratch)
     yield many_files(scratch)

@@ -30,7 +30,6 @@ STUDY = {
     "madgraph": {"process": "mu+ mu- > vm vm~ a a NP<=1", "detector": "builtin"},
     "selection": {"objects": ["photon", "photon"], "min_pt_gev": 500, "min_delta_r": 0.4},
 }
-BUDGET_CPU_S, BUDGET_ERROR = 300, 0.02
 EVENTS = 100_000
 POINTS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1], [1, 1]], float)
 RANGE_OVER_LIMIT = 3
@@ -43,8 +42,8 @@ def run(scratch: Path) -> Iterator[Row]:
     usage = study(scratch / "whole", {"studies": {"fusion": STUDY | changes}}, "fusion")
     limits = pd.read_csv(scratch / "whole/results/fusion/limits.csv")
     error = max((limits[f"{end}_error"] / limits[end]).abs().max() for end in ("lower", "upper"))
-    yield Row("fusion_study", len(limits), "CPU-s", usage.cpu_s, BUDGET_CPU_S, "a budget")
-    yield Row("fusion_study", len(limits), "largest error", error, BUDGET_ERROR, "a budget")
+    yield Row("fusion_study", len(limits), "CPU-s", usage.cpu_s)
+    yield Row("fusion_study", len(limits), "largest error", error)
     if python := os.environ.get("MADMINER_PYTHON"):
         yield from _beside_madminer(scratch / "madminer", python)
 

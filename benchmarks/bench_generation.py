@@ -19,8 +19,6 @@ from offaxis.pipeline.configuration import load_config
 from offaxis.simulate.triphoton.generator import SIGNAL_EMPHASIS, Generator
 from offaxis.simulate.triphoton.phase_space import Cuts
 
-TARGET_PER_CPU_S = 1.2e6
-
 
 def run(scratch: Path) -> Iterator[Row]:
     plan = load_config(ROOT, {}).plans["triphoton"]
@@ -37,7 +35,7 @@ def run(scratch: Path) -> Iterator[Row]:
     }
     weights = read_events(path).columns["weight"].astype(np.float64)
     effective = float(weights.sum() ** 2 / (weights @ weights))
-    baseline = TARGET_PER_CPU_S, "the target (MadGraph and Delphes are not installed)"
+    baseline = np.nan, "none: MadGraph and Delphes are not installed"
     if run_cpu_s := one_run_cpu_s():
         baseline = RUN_EVENTS / run_cpu_s, "MadGraph and Delphes"
     for name, seconds in cpu_s.items():

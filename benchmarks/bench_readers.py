@@ -8,7 +8,7 @@ which no library reads, it is `split` and `float`.
 Memory: the peak resident size of a new process that converts a file of 1,000,000 events, with
 that for 100,000 events as the baseline, so a ratio near 1 means flat.
 
-Start-up: the wall time of `offaxis inspect` on 100 events, against the target of one second.
+Start-up: the wall time of `offaxis inspect` on 100 events.
 """
 
 import subprocess
@@ -25,7 +25,7 @@ import uproot
 
 from benchmarks import event_files
 from benchmarks.measure import Row, cpu_seconds, run_command
-from offaxis.events.readers.reading import summarise
+from offaxis.events.readers.reading import read_file
 from offaxis.events.readers.source import Source
 
 SMALL, LARGE = 100_000, 1_000_000
@@ -92,7 +92,7 @@ def run(scratch: Path) -> Iterator[Row]:
         files = {events: scratch / f"events{events}" for events in (100, SMALL, LARGE)}
         for events, path in files.items():
             write(path, events)
-        ours = cpu_seconds(lambda path=files[size]: summarise(Source(path)))
+        ours = cpu_seconds(lambda path=files[size]: sum(map(len, read_file(Source(path)))))
         bare = cpu_seconds(partial(loop, files[size]))
         library = loop.__name__.removeprefix("loop_")
         yield Row(
@@ -102,4 +102,4 @@ def run(scratch: Path) -> Iterator[Row]:
         yield Row(f"peak memory, {name}", LARGE, "MB", large, small, "offaxis on 100,000 events")
         command = [sys.executable, "-m", "offaxis", "inspect", files[100]]
         wall_s = min(run_command(command, scratch).wall_s for _ in range(3))
-        yield Row(f"inspect {name}", 100, "s", wall_s, 1.0, "target")
+        yield Row(f"inspect {name}", 100, "s", wall_s)

@@ -1,7 +1,7 @@
 """How the whole search grows: both toys at ten times their events, and files of 1 and 10 million.
 
 The files are flat Parquet tables of the realistic toy's two-muon events, with no reference, so the
-run includes their conversion. The baseline for time is 12 times that of the tenfold smaller input.
+run includes their conversion. The baseline for time is ten times that of the tenfold smaller input.
 Memory is the peak of the largest job.
 """
 
@@ -15,7 +15,7 @@ FILE_EVENTS = 10_000_000
 
 
 def growth(name: str, size: int, small: Usage, large: Usage) -> Iterator[Row]:
-    yield Row(name, size, "CPU-s", large.cpu_s, 12 * small.cpu_s, "12 times a tenth of the events")
+    yield Row(name, size, "CPU-s", large.cpu_s, 10 * small.cpu_s, "10 times a tenth of the events")
     yield Row(name, size, "MB", large.peak_mb)
 
 

@@ -11,13 +11,12 @@ from typing import Any
 
 import yaml
 
-from benchmarks.measure import ROOT, Row, Usage, run_command
+from benchmarks.measure import ROOT, Row, Usage, run_command, size_mb
 from benchmarks.paper_route import one_run_cpu_s
 from offaxis.pipeline.configuration import load_config
 
 PAPER_RUNS = 4 * 6 * 21
 QUOTED_RUN_CPU_S = 65
-MEMORY_LIMIT_MB = 2000
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 OFFAXIS_RUN = [sys.executable, "-m", "offaxis", "run", "--cores", "2"]
 OUR_SNAKEFILE = [*SNAKEMAKE, f"--snakefile={ROOT / 'Snakefile'}"]
@@ -40,8 +39,12 @@ def run(scratch: Path) -> Iterator[Row]:
         "triphoton_study", events, "CPU-s", whole.cpu_s, paper_cpu_s, f"{route} (extrapolated)"
     )
 
-    # Both studies and the report are in place, as they are for a user with nothing to do.
-    study(folder, {"seed": 1})
+    folder = scratch / "both"
+    yield Row("default_run", events, "s", study(folder, {"seed": 1}).wall_s)
+    printed = (folder / "command.log").read_text().splitlines()
+    yield Row("default_run", events, "lines printed", len(printed))
+    yield Row("default_run", events, "MB on disk", size_mb(folder))
+
     (scratch / "Snakefile").write_text('rule one:\n    output: touch("done")\n')
     bare = min(run_command(SNAKEMAKE, scratch).cpu_s for _ in range(6))
     for name, way in (("rerun_nothing", OUR_SNAKEFILE), ("rerun_nothing_offaxis_run", OFFAXIS_RUN)):
@@ -63,5 +66,5 @@ def run(scratch: Path) -> Iterator[Row]:
         for name, changes in (("small", one_energy), ("large", tenfold))
     )
     name, size = "scale_triphoton", 10 * events
-    yield Row(name, size, "CPU-s", large.cpu_s, 12 * small.cpu_s, "12 x a tenth of the events")
-    yield Row(name, size, "MB", large.peak_mb, MEMORY_LIMIT_MB, "the limit for one job")
+    yield Row(name, size, "CPU-s", large.cpu_s, 10 * small.cpu_s, "10 x a tenth of the events")
+    yield Row(name, size, "MB", large.peak_mb)

@@ -57,3 +57,7 @@ def run_command(command: Sequence[str | Path], folder: Path) -> Usage:
     return Usage(
         usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024
     )
+
+
+def size_mb(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

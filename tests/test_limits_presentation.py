@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from offaxis.config.study import Coefficient, Reference
 from offaxis.limits.expected import Reach
 from offaxis.limits.methods.interface import MethodInfo
+from offaxis.limits.ranking import best_method
 from offaxis.limits.rows import (
     UNBOUNDED,
     Bands,
@@ -81,6 +82,21 @@ def test_the_findings_of_a_study(fits):
     assert observed.rows[0][-2] == "[-3, -2] ∪ [-1, 0.1]"
     assert "outside some method's interval for T0 at 3 TeV;" in observed.summary
     assert "90 events against 70.0 expected: p = 0.040 ± 0.002" in sm.summary
+
+
+def test_the_best_method_has_the_most_limits_and_then_the_narrowest():
+    def best(**widths):
+        rows = [
+            Limit(
+                Key(3, 1, f"T{i}", method, "none"), 2, interval(width), [], 1, 0, "combined", 1, 1
+            )
+            for method, own in widths.items()
+            for i, width in enumerate(own)
+        ]
+        return best_method(gather(Limit, [rows]), study_at([3]))
+
+    assert best(pca=[2], cells=[1], idle=[np.inf]) == "cells"
+    assert best(pca=[20, 20], cells=[1, np.inf]) == "pca"
 
 
 def test_numbers_are_rounded_to_their_errors():

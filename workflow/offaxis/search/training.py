@@ -67,6 +67,7 @@ class Trained:
 
 def _too_few(events: int, needed: int, sample: str) -> str:
     return (
-        f"too few events to flag any: the {sample} has {events} with two or more tracks, where "
-        f"about {needed} are needed. A higher search.false_positive_rate needs fewer"
+        f"too few events to flag any: training has {events} of the {sample}, where about {needed} "
+        f"are needed. It takes those with two or more tracks, up to {MAX_SAMPLE_TRACKS:,} tracks "
+        "in all. A higher search.false_positive_rate needs fewer"
     )

@@ -68,13 +68,6 @@ def convert(
     return source.metadata
 
 
-def summarise(source: Source) -> dict[str, Any]:
-    """The metadata that a conversion would store."""
-    for _ in read_file(source):
-        pass
-    return source.metadata
-
-
 def read_file(source: Source) -> Iterator[Events]:
     """Checked batches of events. `source.metadata` is complete after the last."""
     if wrong := [kind for kind in source.kinds if kind not in KINDS]:
