@@ -18,7 +18,7 @@ lint: $(VENV)/installed
 	snakemake --lint
 
 test-external: $(VENV)/installed
-	pytest -m external
+	pytest -m external -n 2 --dist loadgroup
 
 # MadMiner brings PyTorch, so it has an environment of its own, made only if its benchmark runs.
 MADMINER = $(VENV)/madminer

@@ -95,6 +95,7 @@ def write_arrays(
     path: Path,
     batches: Iterable[Mapping[str, Array]],
     metadata: Mapping[str, Any],
+    repetitive: Sequence[str],
     squeezed: Sequence[str],
 ) -> None:
     """A matrix becomes the columns `name[0]`, `name[1]`, which read far faster than lists."""
@@ -106,7 +107,7 @@ def write_arrays(
             else:
                 yield from ((f"{name}[{i}]", to_arrow(x)) for i, x in enumerate(array.T))
 
-    write_batches(path, (dict(columns(batch)) for batch in batches), metadata, (), squeezed)
+    write_batches(path, (dict(columns(batch)) for batch in batches), metadata, repetitive, squeezed)
 
 
 def read_arrays(path: Path, skip: str) -> Iterator[dict[str, Array]]:

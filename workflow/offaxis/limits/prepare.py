@@ -74,7 +74,7 @@ def prepare(output: Path, job: Selecting, scan: Path | None = None) -> None:
 
     # The scan's features and weights are read by every method, so they stay quick to read.
     squeezed = ["softest_pt_tev", "true_momenta_tev", *([] if is_scan else ["features", "weights"])]
-    parquet.write_arrays(output, batches(), metadata, squeezed)
+    parquet.write_arrays(output, batches(), metadata, ["source"], squeezed)
 
 
 def _select(
