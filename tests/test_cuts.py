@@ -68,3 +68,11 @@ def test_what_the_language_lacks_is_refused_by_name(text, message):
         cut = parse_cut(text)
         cut.require_names(["muon1"], ["muon"])
         cut.evaluate(Scope({"muon1": particle(np.random.default_rng(0), 1)[0]}))
+
+
+@pytest.mark.parametrize("comparison", ["<", "<=", ">", ">=", "==", "!="])
+def test_a_comparison_with_an_object_that_the_event_lacks_fails(comparison):
+    muon = Particle(np.ones((4, 1)), np.ones(1))
+    lacking = Particle(np.full((4, 1), np.nan), np.full(1, np.nan))
+    cut = parse_cut(f"muon1.charge {comparison} muon2.charge")
+    assert not cut.evaluate(Scope({"muon1": muon, "muon2": lacking})).any()

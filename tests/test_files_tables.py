@@ -10,6 +10,7 @@ import uproot
 from hypothesis import given
 from hypothesis import strategies as st
 
+import offaxis
 from event_files import read, written
 from offaxis.errors import InputError
 from offaxis.events.readers import source
@@ -202,3 +203,11 @@ def test_a_file_is_registered_once_and_checked_at_once(tmp_path):
     for bad in (tmp_path / "absent", written(tmp_path / "empty", ""), tmp_path, "~nobody-here/a"):
         with pytest.raises(InputError, match=re.escape(str(bad))):
             conversions.table(bad)
+
+
+@pytest.mark.parametrize("particle", ["kaon", ["kaon", "kaon"]])
+def test_a_track_has_the_mass_of_the_kind_that_the_user_gives(tmp_path, particle):
+    path = tmp_path / "phi.csv"
+    path.write_text("px1,py1,pz1,m1,px2,py2,pz2,m2\n0.127,0,0,0.1396,-0.127,0,0,0.1396\n")
+    energy_gev = offaxis.read_events(path, particle=particle).four_momenta_gev[:, 0].sum()
+    assert energy_gev == pytest.approx(1.0195, abs=1e-4)

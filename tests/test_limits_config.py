@@ -191,3 +191,13 @@ def test_notes_name_the_backgrounds(tmp_path):
 def test_observed_data_need_one_luminosity(tmp_path):
     with pytest.raises(InputError, match="Give its one luminosity"):
         plan_of(samples=sheet(tmp_path, (14, "observed")))
+
+
+def test_a_channels_keys_count_beside_its_selection_too():
+    channel = {"selection": {"min_pt_gev": 20}, "cuts": ["muon1.eta > 0"]}
+    config = {"studies": {"dimuon": DIMUON | {"channels": {"forward": channel}}}}
+    selection = load_config(ROOT, config).plans["dimuon"].channels["forward"]
+    assert (selection.min_pt_gev, selection.cuts) == (20, ["muon1.eta > 0"])
+    channel["methods"] = ["pca"]
+    with pytest.raises(InputError, match="forward: unknown key 'methods'"):
+        load_config(ROOT, config)

@@ -41,7 +41,7 @@ OPERATORS: dict[type, Callable[[Array, Array], Array]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
     ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    ast.NotEq: lambda a, b: (a < b) | (a > b),  # like the others, it fails on an undefined value
     ast.And: np.logical_and,
     ast.Or: np.logical_or,
 }

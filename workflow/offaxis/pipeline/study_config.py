@@ -60,7 +60,8 @@ def _channels(section: Tree, key: str) -> dict[str, Selection]:
         if changes is not None:
             tree = changes
             if isinstance(changes, dict):
-                tree = merge(shared, subtree(changes, "selection") or changes)
+                beside = {k: value for k, value in changes.items() if k != "selection"}
+                tree = merge(merge(shared, subtree(changes, "selection")), beside)
             channels[name] = validate(Selection, tree, f"{key}.channels.{name}")
     return channels or {ONLY_CHANNEL: validate(Selection, shared, f"{key}.selection")}
 

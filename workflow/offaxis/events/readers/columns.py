@@ -14,12 +14,13 @@ from offaxis.events.readers.rows import Rows, Table
 from offaxis.events.readers.source import Source, combine
 from offaxis.events.readers.units import GEV_PER_UNIT, find_unit
 from offaxis.events.readers.values import is_padding, momenta_of, values_of
-from offaxis.events.species import charge_of, mass_of, signed
+from offaxis.events.species import MASSES_GEV, charge_of, mass_of, signed
 from offaxis.events.table import KINDS, NAMED_WEIGHT_PREFIX, NEUTRAL, PHOTON, Events
 
 # Below this share of E^2, the rounding of a printed energy swamps E^2 - p^2.
 RESOLVED_MASS_SQUARED = 1e-4
 HEAVIEST_PHOTON_GEV = 0.05
+TRACK_KINDS = ("electron", "muon", "pion", "kaon", "proton")
 LARGEST_EXACT_FLOAT = 2.0**53
 
 
@@ -159,6 +160,10 @@ def _particles(source: Source, group: Group, rows: Rows, found: _Found) -> Event
         is_neutral = present & (values["charge"] == 0) & (stated == 0)
         codes = np.where(is_neutral, _neutral_codes(momenta, values), codes)
     mass_gev = _masses(source, group.name, mass_of(codes), momenta, values)
+    for kind in set(source.kinds) & set(TRACK_KINDS) if "mass" in values else ():
+        # A file that cannot tell kinds apart may give every track the pion's mass.
+        is_assumed = (stated == 0) & (codes == KINDS[kind])
+        mass_gev = np.where(is_assumed, MASSES_GEV[KINDS[kind]], mass_gev)
     particles = Events(counts, signed(codes, charge), charge, momenta, mass_gev)
     return particles if present.all() else particles.keep_particles(present)
 
