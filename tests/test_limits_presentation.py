@@ -3,6 +3,7 @@
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,17 @@ def test_the_findings_of_a_study(fits):
     assert observed.rows[0][-2] == "[-3, -2] ∪ [-1, 0.1]"
     assert "outside some method's interval for T0 at 3 TeV;" in observed.summary
     assert "90 events against 70.0 expected: p = 0.040 ± 0.002" in sm.summary
+
+
+@pytest.mark.parametrize(("lower", "upper", "warns"), [(-0.38, 0.38, True), (-0.6, 0.21, False)])
+def test_a_limit_from_a_fraction_of_an_event_points_to_the_95_percent_interval(
+    fits, lower, upper, warns
+):
+    key, ends = Key(3, 1, "T0", "cells", "none"), Interval(lower, upper, 0, 0)
+    exclusion = gather(Exclusion, [[Exclusion(key, ends, Bands(*[0] * 8))]])
+    expected = next(limit_findings(replace(fits, exclusion=exclusion), pd.DataFrame(), []))
+    assert any("up to 1.9 times wider" in text for text in expected.warnings) == warns
+    assert len(expected.warnings) == 1 + warns
 
 
 def test_the_best_method_has_the_most_limits_and_then_the_narrowest():

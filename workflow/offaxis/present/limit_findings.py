@@ -13,6 +13,7 @@ from offaxis.present.markup import to_unicode, with_error
 from offaxis.present.typeset_limits import allowed_ranges, error_sentence
 
 WORTH_MORE_EVENTS = 2  # the factor from which a larger simulation is advised
+FAR_FROM_95 = 1.25  # the factor between a 95% limit and that at S = 2, from which it is pointed out
 
 
 def limit_findings(
@@ -27,7 +28,12 @@ def limit_findings(
         summary,
         f"results/{study.name}/limits.csv",
         *_by_method(fits, rows, "Expected intervals at S = 2 without systematics"),
-        warnings=[*study.warnings, *_thin_simulation(fits), *_empty_processes(energies)],
+        warnings=[
+            *study.warnings,
+            *_few_events(fits, rows),
+            *_thin_simulation(fits),
+            *_empty_processes(energies),
+        ],
     )
     if len(fits.observed):
         rows = fits.observed.query("systematics == 'default'")
@@ -110,6 +116,22 @@ def _profiled(fits: Fits) -> str:
         return ""
     bounded = np.isfinite(rows["upper"] - rows["lower"]).sum()
     return f"With all coefficients free, {bounded} of {len(rows)} stay bounded (global.csv)."
+
+
+def _few_events(fits: Fits, rows: pd.DataFrame) -> Iterator[str]:
+    """S is asymptotic: with next to no background, less than one signal event reaches S = 2."""
+    keys = ["sqrt_s_tev", "luminosity_per_ab", "operator", "method", "systematics"]
+    both = rows[rows["method"].isin(fits.quoted)].merge(
+        fits.exclusion, on=keys, suffixes=("", "95")
+    )
+    # A second allowed range can move one end of the 95% interval, but not both.
+    factors = np.minimum(both["lower95"] / both["lower"], both["upper95"] / both["upper"])
+    if len(far := both[factors > FAR_FROM_95]):
+        yield (
+            f"So few events are expected that S = 2 is far from 95% confidence on "
+            f"{', '.join(far['operator'].unique())}. Quote the 95% intervals of exclusion.csv, "
+            f"which are up to {factors.max():.1f} times wider."
+        )
 
 
 def _thin_simulation(fits: Fits) -> Iterator[str]:
