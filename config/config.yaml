@@ -13,7 +13,7 @@ triphoton:
   methods: [cut_based, pca, autoencoder, pca_shape, autoencoder_shape, cells, optimal]
   baseline: pca
   pca: {cut_step: 0.2}  # the paper's cuts are {3: 4.2, 10: 4.8, 14: 4.8, 30: 4.8}
-  autoencoder: {inputs: pt, latent: 1, steps: 256}
+  autoencoder: {inputs: pt, latent: 1, steps: 256}  # the objects' pT; all features of a lone one
   events: {training: 600000, signal: 100000, scan: 1000000}
   selection: {objects: [photon, photon, photon], min_pt_over_beam: 0.1, min_delta_r: 0.4}
   scan:

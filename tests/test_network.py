@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from offaxis.errors import InputError
 from offaxis.limits import ratios
 from offaxis.scores import autoencoder, network
 
@@ -59,3 +60,17 @@ def test_training_finds_a_function():
     y, activations = np.sin(x[:, :1]) * x[:, 1:], ("tanh", "linear")
     parameters = network.train(x, y, [24], activations, seed=1)
     assert np.std(network.predict(x, parameters, activations) - y) < 0.05 * y.std()
+
+
+def test_a_lone_object_keeps_its_features_where_several_give_their_pt():
+    features = np.random.default_rng(1).normal(size=(2000, 8)).astype(np.float32)
+
+    def fit(objects, latent):
+        settings = {"latent": latent, "steps": 256, "px_columns": range(1, 4 * objects, 4)}
+        own = features[:, : 4 * objects]
+        return autoencoder.Model.fit(own, np.ones(len(own)), 1, inputs="pt", **settings)
+
+    assert len(fit(objects=1, latent=1).mean) == 4
+    assert len(fit(objects=2, latent=1).mean) == 2
+    with pytest.raises(InputError, match="only copy"):
+        fit(objects=2, latent=2)

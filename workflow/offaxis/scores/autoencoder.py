@@ -41,7 +41,8 @@ class Model:
         px_columns: Sequence[int] = (),
     ) -> Self:
         """With the squared error it learns the tails too, where a signal lies; not by distance."""
-        columns = list(px_columns) if inputs == "pt" else []
+        # A lone object's pT leaves nothing to compress, so it keeps all its features.
+        columns = list(px_columns) if inputs == "pt" and len(px_columns) > 1 else []
         if 0 < len(columns) <= latent:
             raise InputError(
                 f"autoencoder.latent is {latent}, so it would only copy its {len(columns)} "
