@@ -33,6 +33,8 @@ STUDY = {
 EVENTS = 100_000
 POINTS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1], [1, 1]], float)
 RANGE_OVER_LIMIT = 3
+# As for our jobs. PyTorch's idle threads spin, which would count as MadMiner's CPU time.
+ONE_THREAD = ["env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"]
 
 
 def run(scratch: Path) -> Iterator[Row]:
@@ -70,7 +72,8 @@ def _beside_madminer(folder: Path, python: str) -> Iterator[Row]:
         luminosity_per_pb=1e7,
     )
     for method in ("sally", "alices"):
-        their = run_command([python, ROOT / "benchmarks/madminer_route.py", method], folder)
+        route = [python, ROOT / "benchmarks/madminer_route.py", method]
+        their = run_command([*ONE_THREAD, *route], folder)
         theirs = np.array(json.loads((folder / f"{method}.json").read_text())) * ranges[:, None]
         name, baseline = f"madminer_{method}", f"MadMiner's {method.upper()}"
         yield Row(name, EVENTS, "CPU-s", usage.cpu_s, their.cpu_s, baseline)
