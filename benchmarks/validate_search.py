@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import ROOT
 from benchmarks.search_toys import SEARCH, toy
@@ -107,5 +108,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for part in (scan, flags):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
-            write_csv(folder / f"search_{part.__name__}.csv", result := part())
+            with threadpool_limits(1):  # as in a job: threads only slow the fit's small matrices
+                result = part()
+            write_csv(folder / f"search_{part.__name__}.csv", result)
             print(result.to_string(index=False, float_format="{:.3g}".format), flush=True)
