@@ -1,9 +1,12 @@
 """A histogram gives the same answer through the workflow and through `find_peaks`."""
 
+import importlib
+
 import numpy as np
 import pandas as pd
 import pytest
 import uproot
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import offaxis
 from spectrum_toys import EDGES, falling, gaussian
@@ -52,3 +55,21 @@ def test_limits_stand_above_a_peaks_yield_and_in_their_band_elsewhere(results):
     assert np.interp(4.7, limits["mass_gev"], limits["observed_events"]) > 300
     band = limits["expected_minus_2_sigma"], limits["expected_plus_2_sigma"]
     assert limits["observed_events"].between(*band).mean() > 0.8
+
+
+def test_the_fit_takes_one_thread_and_gives_the_others_back(monkeypatch):
+    module, during = importlib.import_module("offaxis.search.find_peaks"), set()
+    scan = module.scan_histogram
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    def watched(*arguments):
+        during.update(threads())
+        return scan(*arguments)
+
+    monkeypatch.setattr(module, "scan_histogram", watched)
+    with threadpool_limits(2):
+        before = threads()
+        offaxis.find_peaks(EDGES, COUNTS)
+        assert during == {1} and threads() >= before

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from offaxis.arrays import Array
 from offaxis.config.search import require_topology
@@ -37,7 +38,8 @@ def find_peaks(
         None if variances is None else _numbers("variances", variances),
         threshold_gev,
     )
-    return bump_table(scan_histogram(spectrum, final_state, Names()))
+    with threadpool_limits(1):  # as in a job: threads only slow the fit's small matrices
+        return bump_table(scan_histogram(spectrum, final_state, Names()))
 
 
 def _numbers(name: str, values: ArrayLike) -> Array:
