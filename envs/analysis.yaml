@@ -31,4 +31,5 @@ dependencies:
       - scipy==1.17.1
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
+      - threadpoolctl==3.8.0
       - uproot==5.7.9
