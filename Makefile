@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
@@ -20,19 +21,21 @@ lint: $(VENV)/installed
 test-external: $(VENV)/installed
 	pytest -m external -n 2 --dist loadgroup
 
-# MadMiner brings PyTorch, so it has an environment of its own, made only if its benchmark runs.
+# MadMiner brings PyTorch and does not import on Python 3.12 or newer, so it has an environment of
+# its own, made only if its benchmark runs.
+PYTHON_FOR_MADMINER ?= python3.11
 MADMINER = $(VENV)/madminer
 bench: $(VENV)/installed $(if $(filter fusion,$(or $(ONLY),fusion)),$(MADMINER)/installed)
 	MADMINER_PYTHON=$(abspath $(MADMINER))/bin/python python -m benchmarks $(ONLY)
 
 $(MADMINER)/installed: envs/madminer.txt | $(VENV)/installed
-	$(PYTHON) -m venv $(MADMINER)
+	$(PYTHON_FOR_MADMINER) -m venv $(MADMINER)
 	$(MADMINER)/bin/python -m pip install --quiet --requirement envs/madminer.txt
 	touch $@
 
-# Needs uv. Run after a change to the dependencies in pyproject.toml.
+# Needs uv. Takes the latest release of each dependency that pyproject.toml and Snakemake allow.
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --upgrade --python-version $(PYTHON_VERSION) \
 		--no-header --no-annotate --quiet -o envs/pins.txt
 
 $(VENV)/installed: pyproject.toml envs/pins.txt

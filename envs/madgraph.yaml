@@ -3,7 +3,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.11  # conda-forge builds this MadGraph for no newer one
   - six
   - numpy=1.26  # reweighting builds its library with f2py's distutils backend
   - setuptools<70

@@ -15,7 +15,6 @@ def test_the_conda_environment_has_the_pinned_version_of_every_dependency():
     pins = {
         pin.name: pin
         for pin in map(Requirement, (ROOT / "envs" / "pins.txt").read_text().splitlines())
-        if not pin.marker or pin.marker.evaluate({"python_full_version": "3.11.0"})
     }
     wanted = []
     for requirement in map(Requirement, project["dependencies"]):
@@ -24,6 +23,9 @@ def test_the_conda_environment_has_the_pinned_version_of_every_dependency():
         wanted.append(f"{requirement.name}{exact}")
     environment = yaml.safe_load((ROOT / "envs" / "analysis.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == wanted
+    python = (ROOT / ".python-version").read_text().strip()
+    assert environment["dependencies"][0] == f"python={python}"
+    assert project["requires-python"] == f">={python}"
 
 
 async def install_conda(folder):

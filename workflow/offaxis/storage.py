@@ -6,7 +6,7 @@ import types
 import typing
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from offaxis.arrays import Array
 from offaxis.errors import InputError
 
 FORMAT_VERSION = 2
-Stored = TypeVar("Stored")
 
 
 def save_bundle(path: Path, content: Any) -> None:
@@ -51,7 +50,7 @@ def load_versioned(path: Path) -> tuple[int, Any]:
     return header["format_version"], header["content"]
 
 
-def load_as(kind: type[Stored], path: Path) -> Stored:
+def load_as[Stored](kind: type[Stored], path: Path) -> Stored:
     return restore(kind, load_bundle(path))
 
 
@@ -64,7 +63,7 @@ def plain(value: object) -> object:
     raise TypeError(f"{value!r} cannot be stored")
 
 
-def restore(kind: type[Stored], content: Any) -> Stored:
+def restore[Stored](kind: type[Stored], content: Any) -> Stored:
     """Rebuild stored dataclasses from their annotations, so that a file names no class."""
     hint: Any = kind
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)

@@ -16,7 +16,7 @@ with job(tuple) as task:
     (study, choosings), files, out = task.settings, task.input, task.output
     tables = {x: read_rows(files[x]) for x in ("standardisation", "eigenvectors", "conservation")}
     variants = (load_as(Filled, path) for path in files["variants"])
-    sizes = gather(ComponentLimit, map(component_limits, variants, choosings))
+    sizes = gather(ComponentLimit, map(component_limits, variants, choosings, strict=True))
     tables["components"] = with_note(sizes)
     for name, table in tables.items():
         write_csv(out[name], table)

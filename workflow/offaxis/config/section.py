@@ -6,13 +6,11 @@ the library take the same objects, and never pay for importing pydantic.
 
 import os
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, NoReturn, TypeVar
+from typing import Annotated, ClassVar, Literal, NoReturn
 
 from annotated_types import Ge, Gt, Interval, MinLen, Predicate
 
 from offaxis.errors import InputError
-
-Item = TypeVar("Item")
 
 Positive = Annotated[float, Gt(0)]
 NotNegative = Annotated[float, Ge(0)]
@@ -25,11 +23,11 @@ Kind = Literal["electron", "muon", "pion", "kaon", "proton"]
 Particle = Kind | Annotated[list[Kind], MinLen(1)]  # of all tracks, or of each
 
 
-def has_no_repeats(items: list[Item]) -> bool:
+def has_no_repeats[Item](items: list[Item]) -> bool:
     return all(items.count(item) == 1 for item in items)
 
 
-Distinct = Annotated[list[Item], MinLen(1), Predicate(has_no_repeats)]
+type Distinct[Item] = Annotated[list[Item], MinLen(1), Predicate(has_no_repeats)]
 
 
 class Section:

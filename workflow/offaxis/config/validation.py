@@ -7,7 +7,6 @@ import typing
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import pydantic
 from pydantic_core import ErrorDetails
@@ -15,7 +14,6 @@ from pydantic_core import ErrorDetails
 from offaxis.config.yaml_file import load_yaml
 from offaxis.errors import InputError
 
-Typed = TypeVar("Typed")
 Tree = dict[str, object]  # the config as YAML gives it
 FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 
@@ -75,7 +73,9 @@ def require_folder_name(name: str, place: str) -> None:
         )
 
 
-def validate(section: type[Typed], tree: object, place: str, others: Collection[str] = ()) -> Typed:
+def validate[Typed](
+    section: type[Typed], tree: object, place: str, others: Collection[str] = ()
+) -> Typed:
     """`place` is the section's key. `others` are further keys that it may have had."""
     try:
         return typing.cast(Typed, adapter(section).validate_python(tree))  # type: ignore[arg-type]
@@ -100,7 +100,7 @@ def validate(section: type[Typed], tree: object, place: str, others: Collection[
 
 
 @cache
-def adapter(section: type[Typed]) -> pydantic.TypeAdapter[Typed]:
+def adapter[Typed](section: type[Typed]) -> pydantic.TypeAdapter[Typed]:
     return pydantic.TypeAdapter(section)
 
 

@@ -54,7 +54,7 @@ class Particle:
     momentum_gev: Array  # (E px py pz, events)
     charge: Array
 
-    def __add__(self, other: "Particle") -> "Particle":
+    def __add__(self, other: Particle) -> Particle:
         return Particle(self.momentum_gev + other.momentum_gev, self.charge + other.charge)
 
     def get(self, name: str) -> Array:
@@ -138,7 +138,7 @@ def parse(text: str) -> Expression:
     quoted = re.sub(r"\bcount\(\s*(\w+[+-]?)\s*\)", r'count("\1")', text.strip())
     try:
         tree = ast.parse(quoted.replace("&&", " and ").replace("||", " or "), mode="eval").body
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         _refuse(text, "it cannot be read. Write it like muon1.pt > 20, with no unit")
     expression = Expression(text, tree)
     _check(tree, expression)

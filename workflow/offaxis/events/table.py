@@ -62,7 +62,7 @@ class Events:
         squared = np.einsum("ij,ij->i", momenta, momenta) + self.mass_gev.astype(np.float64) ** 2
         return np.column_stack([np.sqrt(squared), momenta])
 
-    def keep_particles(self, keep: Array) -> "Events":
+    def keep_particles(self, keep: Array) -> Events:
         """The same events, with only the particles of a boolean mask."""
         return replace(
             self,
@@ -73,7 +73,7 @@ class Events:
             mass_gev=self.mass_gev[keep],
         )
 
-    def slice(self, start: int, stop: int) -> "Events":
+    def slice(self, start: int, stop: int) -> Events:
         """A range of events, without a copy."""
         first, last = self.offsets[start], self.offsets[stop]
         return Events(
@@ -85,7 +85,7 @@ class Events:
             {name: column[start:stop] for name, column in self.columns.items()},
         )
 
-    def keep_events(self, keep: Array) -> "Events":
+    def keep_events(self, keep: Array) -> Events:
         """Only the events of a boolean mask."""
         return replace(
             self.keep_particles(np.repeat(keep, self.counts)),

@@ -49,7 +49,7 @@ class Bound:
     min_pt_gev: float = 0.0
     max_abs_eta: float = math.inf
 
-    def __and__(self, other: "Bound") -> "Bound":
+    def __and__(self, other: Bound) -> Bound:
         return Bound(
             max(self.min_pt_gev, other.min_pt_gev), min(self.max_abs_eta, other.max_abs_eta)
         )

@@ -76,7 +76,7 @@ class Energy:
     regions: list[RegionYields]
 
     @classmethod
-    def load(cls, path: Path) -> "Energy":
+    def load(cls, path: Path) -> Energy:
         return load_as(cls, path)
 
     def seed_for(self, *purpose: str | float) -> int:

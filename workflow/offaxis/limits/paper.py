@@ -87,7 +87,7 @@ class TrainedPca:
     training: Selected
 
     @classmethod
-    def load(cls, path: Path, training: Selected) -> "TrainedPca":
+    def load(cls, path: Path, training: Selected) -> TrainedPca:
         replicas = [x for x in load_binnings(path) if isinstance(x, scored.Model)]
         models = [x.score_model for x in replicas if isinstance(x.score_model, pca.Model)]
         return cls(replicas[0], models, training)

@@ -40,7 +40,7 @@ class Likelihood:
 
     measurements: Sequence[Measurement]
 
-    def __add__(self, other: "Likelihood") -> "Likelihood":
+    def __add__(self, other: Likelihood) -> Likelihood:
         for ours in self.measurements:
             if any(ours.events & theirs.events for theirs in other.measurements):
                 raise InputError(
@@ -49,7 +49,7 @@ class Likelihood:
                 )
         return Likelihood([*self.measurements, *other.measurements])
 
-    def __radd__(self, other: int) -> "Likelihood":
+    def __radd__(self, other: int) -> Likelihood:
         """For `sum`, which starts from 0."""
         return self
 

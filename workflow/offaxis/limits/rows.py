@@ -35,7 +35,7 @@ class Interval:
     upper_error: float
 
     @classmethod
-    def of(cls, ends: Iterable[float], errors: Iterable[float]) -> "Interval":
+    def of(cls, ends: Iterable[float], errors: Iterable[float]) -> Interval:
         return cls(*map(float, [*ends, *errors]))
 
 
@@ -122,16 +122,16 @@ def write_rows(path: Path, kind: type, rows: Iterable[object]) -> None:
         np.savez(file, allow_pickle=False, **to_columns(kind, rows))
 
 
-def read_rows(paths: Sequence[Path]) -> "pd.DataFrame":
+def read_rows(paths: Sequence[Path]) -> pd.DataFrame:
     """Those of all energies together."""
     return _to_frame([dict(np.load(path)) for path in paths])
 
 
-def gather(kind: type, groups: Iterable[Iterable[object]]) -> "pd.DataFrame":
+def gather(kind: type, groups: Iterable[Iterable[object]]) -> pd.DataFrame:
     return _to_frame([to_columns(kind, rows) for rows in groups])
 
 
-def _to_frame(parts: Sequence[dict[str, Array]]) -> "pd.DataFrame":
+def _to_frame(parts: Sequence[dict[str, Array]]) -> pd.DataFrame:
     import pandas as pd  # slow to import, and the fits do without it
 
     def cells(column: Array) -> list[object]:

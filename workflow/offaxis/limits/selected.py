@@ -75,12 +75,12 @@ class Selected:
             terms[:, rows] = matrix @ self.weights[rows, : matrix.shape[1]].T
         return terms
 
-    def take(self, keep: Array) -> "Selected":
+    def take(self, keep: Array) -> Selected:
         rows = np.flatnonzero(keep)
         columns = {name: getattr(self, name).T.take(rows, -1).T for name in COLUMNS}
         return replace(self, **columns, shifted=[])
 
-    def in_region(self) -> "Selected":
+    def in_region(self) -> Selected:
         """The events in the fit region, where there are enough to learn from."""
         region = self.take(self.is_inside[:, NOMINAL])
         if len(region) < FEWEST_TRAINING_EVENTS:

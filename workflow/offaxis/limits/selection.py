@@ -39,7 +39,7 @@ class Candidates:
     def collider(self) -> tuple[Array, Array, Array]:
         return to_collider(self.momenta_gev[..., 1:])
 
-    def take(self, chosen: Array) -> "Candidates":
+    def take(self, chosen: Array) -> Candidates:
         counts, columns = (
             {k: x[chosen] for k, x in own.items()} for own in (self.counts, self.columns)
         )

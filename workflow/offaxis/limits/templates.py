@@ -48,7 +48,7 @@ class Sums:
     shifts: dict[str, Array] = field(default_factory=dict)  # of `columns`, by nuisance parameter
 
     @classmethod
-    def of(cls, bins: Array, weights: Array, size: int) -> "Sums":
+    def of(cls, bins: Array, weights: Array, size: int) -> Sums:
         """Sorted by bin, the events of each give all sums in one product of matrices."""
         order = np.argsort(bins.astype(np.uint16), kind="stable")
         counts, ordered = np.bincount(bins, minlength=size), weights.take(order, axis=0)
@@ -61,19 +61,19 @@ class Sums:
             columns[index], products[index] = np.dot(ones[: len(rows)], rows), np.dot(rows.T, rows)
         return cls(columns, products)
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         shifts = {name: self.shifts.get(name, 0) + shift for name, shift in other.shifts.items()}
         return Sums(self.columns + other.columns, self.products + other.products, shifts)
 
-    def __getitem__(self, bins: slice) -> "Sums":
+    def __getitem__(self, bins: slice) -> Sums:
         shifts = {name: shift[bins] for name, shift in self.shifts.items()}
         return Sums(self.columns[bins], self.products[bins], shifts)
 
-    def scaled(self, factor: float) -> "Sums":
+    def scaled(self, factor: float) -> Sums:
         shifts = {name: factor * shift for name, shift in self.shifts.items()}
         return Sums(factor * self.columns, factor**2 * self.products, shifts)
 
-    def merged(self, groups: Array) -> "Sums":
+    def merged(self, groups: Array) -> Sums:
         shifts = {name: sum_groups(shift, groups) for name, shift in self.shifts.items()}
         return Sums(sum_groups(self.columns, groups), sum_groups(self.products, groups), shifts)
 
@@ -87,10 +87,10 @@ class Template:
     def bins(self) -> int:
         return len(self.sums[0].columns)
 
-    def merged(self, groups: Array) -> "Template":
+    def merged(self, groups: Array) -> Template:
         return replace(self, sums=[sums.merged(groups) for sums in self.sums])
 
-    def inclusive(self) -> "Template":
+    def inclusive(self) -> Template:
         return self.merged(np.zeros(self.bins, int))
 
     def yields(self, operators: Sequence[str]) -> Yields:

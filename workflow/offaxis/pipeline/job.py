@@ -14,18 +14,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, overload
 
 from offaxis.errors import InputError, exit_on_input_error
 from offaxis.pipeline.stamps import Stamp
 
 log = logging.getLogger("offaxis")
 PROGRESS_EVERY_S = 30
-Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
-class Task(Generic[Settings]):
+class Task[Settings]:
     """A job's named files, each a Path or a list of them, and its `settings` param."""
 
     input: dict[str, Any]
@@ -36,7 +35,7 @@ class Task(Generic[Settings]):
 @overload
 def job() -> AbstractContextManager[Task[Any]]: ...
 @overload
-def job(settings_type: type[Settings]) -> AbstractContextManager[Task[Settings]]: ...
+def job[Settings](settings_type: type[Settings]) -> AbstractContextManager[Task[Settings]]: ...
 @contextmanager
 def job(settings_type: type = object) -> Iterator[Task[Any]]:
     """Run a script's body. Outputs appear, and are stamped as current, only if it succeeds."""

@@ -29,7 +29,7 @@ def keep_freed_memory() -> None:
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
 
 
-def stop_polling(workflow: "Workflow") -> None:
+def stop_polling(workflow: Workflow) -> None:
     """Local jobs need no limit on their rate. For that limit, every finished job makes Snakemake
     look at all waiting ones once more each second, which soon takes a core of its own."""
     if workflow.local_exec:

@@ -17,7 +17,7 @@ KEPT_EVENTS = ("error", "job_error", "group_error", "shellcmd")
 
 @dataclass
 class _Brief:
-    workflow: "Workflow"
+    workflow: Workflow
     when_idle: Callable[[], None]
     lines: int = 0
 
@@ -40,7 +40,7 @@ class _Brief:
         return False
 
 
-def keep_brief(workflow: "Workflow", when_idle: Callable[[], None]) -> None:
+def keep_brief(workflow: Workflow, when_idle: Callable[[], None]) -> None:
     """Dry runs, `--verbose` and commands that run no job print all that Snakemake says."""
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler) and hasattr(handler, "stream"):

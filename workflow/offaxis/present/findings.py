@@ -49,7 +49,9 @@ def as_text(finding: Finding) -> str:
         table = table[: TERMINAL_ROWS + 1]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines.append(f"  {finding.legend}")
-        lines += ["    " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        lines += [
+            "    " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table
+        ]
         if (more := len(finding.rows) - TERMINAL_ROWS) > 0:
             lines.append(f"    and {more} more rows")
     return "\n".join(lines)

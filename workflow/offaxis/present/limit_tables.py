@@ -28,7 +28,7 @@ class Fits:
     global_fit: pd.DataFrame
 
     @classmethod
-    def read(cls, study: Presenting, *files: Sequence[Path]) -> "Fits":
+    def read(cls, study: Presenting, *files: Sequence[Path]) -> Fits:
         return cls(study, *map(read_rows, files))
 
     @cached_property

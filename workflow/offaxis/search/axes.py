@@ -95,6 +95,6 @@ class Axis:
         return WHOLE if has_all_tracks and not self.counts[topo.GAMMA] else PARTS
 
     @property
-    def plain(self) -> "Axis":
+    def plain(self) -> Axis:
         """The spectrum of the same particles with no tag and no slice."""
         return replace(self, tag=None, slice="")

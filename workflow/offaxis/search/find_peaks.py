@@ -45,5 +45,5 @@ def find_peaks(
 def _numbers(name: str, values: ArrayLike) -> Array:
     try:
         return np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"find_peaks: {name} holds something else than numbers.") from None

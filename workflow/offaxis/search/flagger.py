@@ -31,13 +31,13 @@ class Batch:
     padded: Array
 
     @classmethod
-    def of(cls, tracks: Events, tags: Tags) -> "Batch":
+    def of(cls, tracks: Events, tags: Tags) -> Batch:
         return cls(describe(tracks, tags), padded_inputs(tracks))
 
     def __len__(self) -> int:
         return len(self.described)
 
-    def __getitem__(self, rows: Array) -> "Batch":
+    def __getitem__(self, rows: Array) -> Batch:
         return Batch(self.described[rows], self.padded[rows])
 
 

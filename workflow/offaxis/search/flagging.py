@@ -69,7 +69,7 @@ class Tallies:
     latent: int
 
     @classmethod
-    def of(cls, clean: Tally, contaminated: Tally, flaggers: Sequence[Flagger]) -> "Tallies":
+    def of(cls, clean: Tally, contaminated: Tally, flaggers: Sequence[Flagger]) -> Tallies:
         if flaggers and (paper := flaggers[0].paper):
             return cls(clean, contaminated, paper.history, len(paper.parameters[1]))
         return cls(clean, contaminated, {}, 0)

@@ -51,7 +51,7 @@ class Bump:
             if state.greatest_width_gev < NARROW_STATE_GEV
         )
 
-    def explained(self, explanation: str) -> "Bump":
+    def explained(self, explanation: str) -> Bump:
         return replace(self, explanation=explanation, states=(), parent="")
 
     @property
@@ -68,7 +68,7 @@ class Hunt:
     vetoed: frozenset[Peak] = frozenset()
 
     @classmethod
-    def of(cls, spectra: Mapping[Axis, Spectrum]) -> "Hunt":
+    def of(cls, spectra: Mapping[Axis, Spectrum]) -> Hunt:
         """With the fits, but no list of bumps yet. Spectra that share events count in full."""
         fits, areas = {}, dict.fromkeys(SHARES, 0.0)
         for axis, spectrum in spectra.items():
@@ -99,7 +99,7 @@ class Hunt:
         found = _without_twins(found, lambda axis: replace(axis, slice=""), prefer_finer=False)
         return _without_twins(found, lambda axis: axis.plain, prefer_finer=True)
 
-    def listing(self, bumps: Sequence[Bump]) -> "Hunt":
+    def listing(self, bumps: Sequence[Bump]) -> Hunt:
         """Each state once, by falling significance; then their repeats, and the reflections."""
         found = [bump for bump in bumps if bump.global_sigma or bump.peak.kind == "broad"]
         found.sort(key=lambda x: (-x.global_sigma, -x.peak.events))

@@ -33,7 +33,7 @@ class Target:
     areas: Mapping[str, float]
 
     @classmethod
-    def of(cls, signal: Events, events: int, baseline: Hunt, combiner: Combiner) -> "Target":
+    def of(cls, signal: Events, events: int, baseline: Hunt, combiner: Combiner) -> Target:
         """Of the spectra of all its particles, that with the greatest s / sqrt(s + b)."""
         scope = int(Particles.of(signal).topology[0])
         combiner = replace(combiner, own_scopes=(*combiner.own_scopes, scope))

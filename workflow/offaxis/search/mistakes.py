@@ -86,7 +86,7 @@ def _swaps(counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, 
             is_alike = len(set(before)) == len(set(after)) == 1
             are_leptons = max(*before, *after) < topo.LEPTON_KINDS  # a state decays to both
             if (
-                all(map(int.__ne__, before, after))
+                all(map(int.__ne__, before, after, strict=True))
                 and not are_leptons
                 and (is_alike or after == before[::-1])
             ):

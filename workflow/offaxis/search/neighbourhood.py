@@ -75,7 +75,7 @@ class Neighbourhood:
     @classmethod
     def of(
         cls, bump: Bump, events: Events, entries_of: Filler, axes: Collection[Axis]
-    ) -> "Neighbourhood":
+    ) -> Neighbourhood:
         parts = defaultdict(list)
         for axis, *values in entries_of(events):
             if axis in axes or axis.plain == bump.axis.plain:

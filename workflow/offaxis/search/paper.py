@@ -46,7 +46,7 @@ def padded_inputs(tracks: Events) -> Array:
 def build_network(latent: int, seed: int) -> Any:
     keras = import_keras()
     keras.utils.set_random_seed(seed)
-    layers = map(keras.layers.Dense, (latent, len(INPUTS)), ACTIVATIONS)
+    layers = map(keras.layers.Dense, (latent, len(INPUTS)), ACTIVATIONS, strict=True)
     return keras.Sequential([keras.Input((len(INPUTS),)), *layers])
 
 

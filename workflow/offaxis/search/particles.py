@@ -111,7 +111,7 @@ def kinds_in(members: Array) -> Array:
     return members & ~(IN_TAG * LOWEST_BITS)
 
 
-def with_masses(momenta_gev: Array, masses_gev: Array) -> Array:
+def with_masses(momenta_gev: Array, masses_gev: Array | float) -> Array:
     """Four-momenta from (3, ...) momenta."""
     energy = np.sqrt(np.einsum("i...,i...->...", momenta_gev, momenta_gev) + masses_gev**2)
     return np.concatenate([energy[None], momenta_gev])

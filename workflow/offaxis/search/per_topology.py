@@ -78,8 +78,8 @@ class PerTopology:
         reasons = ["topology absent from training, or too rare to model"] * len(events)
         for part, rows in self._assign(events):
             values, quantiles = events.features[rows].T, part.quantiles
-            below = np.array(list(map(np.searchsorted, quantiles, values)))
-            above = np.array(list(map(np.searchsorted, -quantiles[:, ::-1], -values)))
+            below = np.array(list(map(np.searchsorted, quantiles, values, strict=True)))
+            above = np.array(list(map(np.searchsorted, -quantiles[:, ::-1], -values, strict=True)))
             spread = np.maximum(quantiles[:, [950]] - quantiles[:, [50]], 1e-6)
             distance = np.abs(values - quantiles[:, [500]]) / spread
             # The distance from the median breaks ties between values outside the training range.

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from offaxis.search.topology import charged_tracks, tracks_and_photons
 REPORT_EVERY = 2_000_000
 MOST_KEPT_PARTICLES = 2_000_000
 NO_CUTS = Cuts()
-Reader: TypeAlias = Callable[[], Iterable[Events]]  # each call is a pass over all events
+type Reader = Callable[[], Iterable[Events]]  # each call is a pass over all events
 KEPT_COLUMNS = {"weight", "event", "label", "true_mass_gev", "row", FIRST_ROW}
 
 

@@ -228,7 +228,7 @@ def _described(
 
 def _within(spectrum: Spectrum, stretch: Stretch) -> Spectrum:
     """Without the empty bins beyond the stretch, which would pass for a lack of events."""
-    first, last = spectrum.edges_gev.searchsorted([stretch.low_gev, stretch.high_gev])
+    first, last = spectrum.edges_gev.searchsorted([stretch.low_gev, stretch.high_gev]).tolist()
     last = min(last, len(spectrum.counts))
     variances = None if spectrum.variances is None else spectrum.variances[first:last]
     edges_gev, counts = spectrum.edges_gev[first : last + 1], spectrum.counts[first:last]

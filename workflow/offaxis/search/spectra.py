@@ -6,7 +6,6 @@ tracker's resolution is about the same everywhere.
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from offaxis.search.combinations import Entries
 from offaxis.stats.spectra.filling import ENERGY_RANGE_GEV, LogHistogram
 from offaxis.stats.spectra.spectrum import Spectrum
 
-Filler: TypeAlias = Callable[[Events], Iterable[Entries]]
+type Filler = Callable[[Events], Iterable[Entries]]
 
 # Fewer entries cannot be significant even with no background. A sub-system always has some.
 LEAST_ENTRIES = {WHOLE: 8, PARTS: 30}

@@ -53,7 +53,7 @@ def _sources(near: Neighbourhood, plainer: Sequence[Bump]) -> list[Bump]:
     if bump.kind != "peak" or bump.has_convincing_name or not len(near.own.rows):
         return []
     in_core, found = near.weights > 0, []
-    own_share = max(near.weights.sum(), 0) / max(in_core.sum(), 1)
+    own_share = max(near.weights.sum(), 0) / max(int(in_core.sum()), 1)
     for state in plainer:
         if state.kind != "reflection" and (state.states or state.kind == "peak"):
             weights = near.weights_from(near.pairs(state, Relation.OVERLAPPING))[in_core]

@@ -49,7 +49,7 @@ class Described:
     def __len__(self) -> int:
         return len(self.tag)
 
-    def __getitem__(self, rows: Array) -> "Described":
+    def __getitem__(self, rows: Array) -> Described:
         return Described(self.features[rows], self.topology[rows], self.tag[rows])
 
     def column(self, name: str) -> Array:

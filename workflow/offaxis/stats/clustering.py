@@ -52,7 +52,7 @@ def nearest(x: Array, centres: Array) -> Array:
     last = np.searchsorted(levels, np.maximum.reduceat(heights, starts) + reach)
     widths = ((last - first) // LANES + 1) * LANES
     first = np.maximum(np.minimum(first, len(centres) - widths), 0)
-    found = _nearest_among(columns, centres, list(map(slice, first, first + widths)))
+    found = _nearest_among(columns, centres, list(map(slice, first, first + widths, strict=True)))
     misses = columns - centres.T.take(found, axis=1)
     far = np.flatnonzero(np.einsum("de,de->e", misses, misses) > reach**2)
     found[far] = _nearest_among(columns[:, far], centres, [slice(0, None)] * len(starts))

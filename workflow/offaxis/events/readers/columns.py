@@ -141,7 +141,7 @@ def _particles(source: Source, group: Group, rows: Rows, found: _Found) -> Event
         refuse(present & ~np.isfinite(momenta).all(axis=1), problem)
     # Without a column of codes, one code stands for all.
     codes = np.array([KINDS.get(group.kind or "", KINDS.get(source.only_kind or "", 0))], np.int32)
-    charge = np.full(len(present), group.charge, np.int8)
+    charge: Array = np.full(len(present), group.charge, np.int8)
     stated = np.zeros(1, np.int32)
     if "unsigned_pid" in values:
         stated = whole_numbers("unsigned_pid", np.int32)

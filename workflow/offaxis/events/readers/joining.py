@@ -23,10 +23,11 @@ def join_rows(source: Source, batches: Iterable[Events], kept: Sequence[str]) ->
         if sizes.max() > MOST_PARTICLES:
             number = rows.columns["event"][starts[sizes.argmax()]]
             raise source.too_crowded(f"event {number}", "Give each event its own number.")
-        pending = [rows.slice(starts[-1], len(rows))]
-        if starts[-1]:
+        last_start = int(starts[-1])
+        pending = [rows.slice(last_start, len(rows))]
+        if last_start:
             seen.append(keys[starts[:-1]])
-            yield _joined(source, rows.slice(0, starts[-1]), starts[:-1], kept)
+            yield _joined(source, rows.slice(0, last_start), starts[:-1], kept)
     if pending:
         seen.append(event_keys(pending[0])[:1])
         yield _joined(source, pending[0], np.array([0]), kept)

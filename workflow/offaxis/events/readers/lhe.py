@@ -163,7 +163,7 @@ def _read_events(source: Source, blocks: list[str], start: int) -> tuple[Events,
 def _particle_count(lines: list[str]) -> int:
     try:
         return int(lines[0].split(None, 1)[0])
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return -1
 
 

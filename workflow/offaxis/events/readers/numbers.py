@@ -31,7 +31,7 @@ def parse_lines(
         try:
             cells = line.split()
             rows.append([to_float(cells[column]) for column in columns])
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise source.error(
                 f"cannot read the numbers in {line.strip()[:60]!r}. The file is damaged; "
                 "copy or generate it again.",

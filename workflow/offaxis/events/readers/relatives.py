@@ -4,13 +4,11 @@ Momenta are (rows, 3), with NaN where a row has none.
 """
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 
 from offaxis.arrays import Array
 
-Key = TypeVar("Key")
 # A vertex fit or a calibration moves a momentum by less than this share.
 REFITTED = 0.03
 ROUNDED = 0.002
@@ -18,11 +16,11 @@ ROWS = 16
 MOST_PRODUCTS = 15  # all their subsets are tried
 
 
-def find_duplicate(momenta: Array, others: Mapping[Key, Array]) -> Key | None:
+def find_duplicate[Key](momenta: Array, others: Mapping[Key, Array]) -> Key | None:
     return next((key for key, p in others.items() if _mismatch(momenta, p) < REFITTED), None)
 
 
-def find_products(momenta: Array, others: Mapping[Key, Array], strict: bool) -> list[Key]:
+def find_products[Key](momenta: Array, others: Mapping[Key, Array], strict: bool) -> list[Key]:
     """Two or more of the others that add up to `momenta`; if `strict`, up to rounding alone."""
     rows = np.flatnonzero(np.isfinite(momenta).all(axis=1))[:ROWS]
     keys = list(others)[:MOST_PRODUCTS]

@@ -87,7 +87,7 @@ class TTree(Tree):
     def _add_members(self, name: str, branch: Any) -> None:
         try:
             form = branch.interpretation.awkward_form(self.tree.file)
-        except (uproot.interpretation.objects.CannotBeAwkward, uproot.UnknownInterpretation):
+        except uproot.interpretation.objects.CannotBeAwkward, uproot.UnknownInterpretation:
             return
         for column in form.columns():
             is_list = form.select_columns(column).minmax_depth[1] > 1

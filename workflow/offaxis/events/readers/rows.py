@@ -22,7 +22,7 @@ class Rows:
         name = next(iter(self.values))
         return len(self.counts.get(name, self.values[name]))
 
-    def in_pieces(self) -> Iterator["Rows"]:
+    def in_pieces(self) -> Iterator[Rows]:
         """The same rows, in pieces of about BATCH_PARTICLES values a column at most."""
         if max(map(len, self.values.values())) <= 2 * BATCH_PARTICLES:
             yield self
@@ -30,7 +30,8 @@ class Rows:
         offsets = {name: np.append(0, np.cumsum(counts)) for name, counts in self.counts.items()}
         plain = np.arange(len(self) + 1)
         longest = max([plain, *offsets.values()], key=lambda starts: starts[-1])
-        starts = np.unique(np.searchsorted(longest, np.arange(0, longest[-1], BATCH_PARTICLES)))
+        found = np.searchsorted(longest, np.arange(0, longest[-1], BATCH_PARTICLES))
+        starts = np.unique(found).tolist()
         for start, stop in zip(starts, [*starts[1:], len(self)], strict=True):
             ends = {name: offsets.get(name, plain)[[start, stop]] for name in self.values}
             yield Rows(

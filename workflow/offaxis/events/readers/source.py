@@ -73,7 +73,7 @@ class Source:
         expected: tuple[type[Exception], ...] = (OSError, EOFError, *errors)
         try:
             yield
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except expected as error:
             reason = (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -36,7 +36,7 @@ def is_padding(group: Group, values: Mapping[str, Array]) -> Array:
     first, *others = (values[name] for name in group.coordinates)
     empty = np.isnan(first)
     if empty.any():
-        empty &= np.isnan(others).all(axis=0)
+        empty &= np.isnan(np.array(others)).all(axis=0)
     if group.coordinates[0] != "px":
         return empty | (first < 0 if group.kind == "missing" else first <= 0)
     if (alike := first == others[0]).any():

@@ -114,7 +114,7 @@ class _Windows:
     fb_an_event: Array  # near the edge
 
     @classmethod
-    def of(cls, spectra: Spectra, index: int) -> "_Windows":
+    def of(cls, spectra: Spectra, index: int) -> _Windows:
         edges = np.arange(BINS)
         low, high = np.maximum(edges - WINDOW, 0), np.minimum(edges + WINDOW, BINS)
         fb, squares = (np.append(0, np.cumsum(x[index])) for x in (spectra.fb, spectra.squares))

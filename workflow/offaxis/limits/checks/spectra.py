@@ -41,7 +41,7 @@ class Spectra:
     squares: Array  # and of their squares
 
     @classmethod
-    def of(cls, found: Candidates, weights_fb: Array, selector: Selector) -> "Spectra":
+    def of(cls, found: Candidates, weights_fb: Array, selector: Selector) -> Spectra:
         variables, fb, squares = [], [], []
         sizes = np.abs(weights_fb).astype(np.float64)
         for variable, level in _levels(found, selector):
@@ -51,7 +51,7 @@ class Spectra:
             squares.append(np.bincount(bins, sizes**2, BINS))
         return cls(variables, np.array(fb), np.array(squares))
 
-    def __add__(self, other: "Spectra") -> "Spectra":
+    def __add__(self, other: Spectra) -> Spectra:
         return Spectra(self.variables, self.fb + other.fb, self.squares + other.squares)
 
 

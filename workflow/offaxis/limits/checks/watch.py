@@ -35,7 +35,7 @@ class FileWatch:
     spectra: list[Spectra] = field(default_factory=list)  # of all selected events, and of free ones
 
     @classmethod
-    def of(cls, part: Part, job: Selecting) -> "FileWatch":
+    def of(cls, part: Part, job: Selecting) -> FileWatch:
         selector = Selector(job.selection, job.sqrt_s_tev, job.has_lepton_beams)
         row, helicities = part.first, None
         if (

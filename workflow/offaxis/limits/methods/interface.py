@@ -55,7 +55,7 @@ class Method:
     options_type: type | None = None  # filled from the study's key of the method's name
     options: object = None
     binning_name: str | None = None  # of its model's file, if two methods share one
-    comes_with: "Method | None" = None  # it is run beside that method, and cannot be asked for
+    comes_with: Method | None = None  # it is run beside that method, and cannot be asked for
 
     @property
     def binning(self) -> str:

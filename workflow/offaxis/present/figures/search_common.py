@@ -1,7 +1,7 @@
 """What the figures of the search share."""
 
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from offaxis.present.markup import to_mathtext
 
-Drawn: TypeAlias = tuple[Figure, pd.DataFrame]
+type Drawn = tuple[Figure, pd.DataFrame]
 SYMBOLS = {
     "mu": "μ",
     "pi": "π",

@@ -46,8 +46,8 @@ def draw_network(latent: int) -> Drawn:
     for x, (name, y) in enumerate(zip(layers, heights, strict=True)):
         axes.plot(np.full(len(y), x), y, "o", color=COLOURS[x % 2], markersize=8)
         axes.text(x, 11.3, f"{name} ({len(y)})", ha="center")
-    for name, y in zip(INPUTS, heights[0], strict=True):
-        axes.text(-0.08, y, name, ha="right", va="center", fontsize=9)
+    for name, height in zip(INPUTS, heights[0], strict=True):
+        axes.text(-0.08, height, name, ha="right", va="center", fontsize=9)
     axes.set_axis_off()
     return figure, pd.DataFrame({"layer": list(layers), "units": list(layers.values())})
 

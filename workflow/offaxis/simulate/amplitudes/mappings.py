@@ -43,11 +43,11 @@ class Points:
     radiated: Array  # (beams, events): the variable u of `Radiation`, 0 for no loss
 
     @classmethod
-    def joined(cls, parts: Sequence["Points"]) -> "Points":
+    def joined(cls, parts: Sequence[Points]) -> Points:
         momenta = np.concatenate([part.momenta for part in parts], axis=-1)
         return cls(momenta, np.concatenate([part.radiated for part in parts], axis=-1))
 
-    def take(self, indices: Array) -> "Points":
+    def take(self, indices: Array) -> Points:
         return Points(self.momenta.take(indices, -1), self.radiated.take(indices, -1))
 
 
@@ -121,7 +121,7 @@ class RestFrame:
     polar: Shape  # of y, plus the shape's lower bound
 
     @classmethod
-    def of(cls, split: Split, parent: Array, axis: Array, squares: Sequence[Array]) -> "RestFrame":
+    def of(cls, split: Split, parent: Array, axis: Array, squares: Sequence[Array]) -> RestFrame:
         """`squares` holds the squared masses of the parent and of the two clusters."""
         s, first, second = squares
         mass = np.sqrt(s)

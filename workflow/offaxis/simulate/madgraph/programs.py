@@ -6,6 +6,7 @@ import hashlib
 import json
 import logging
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -176,13 +177,17 @@ async def _install(name: str, environment: dict[str, Any], folder: Path) -> None
     import rattler  # slow to import, and needed once
 
     channels, downloads = environment["channels"], folder.parent / "downloads"
+    # Builds for any processor of this family: a cluster's nodes share the folder, and may differ.
+    any_processor = rattler.VirtualPackageOverrides(
+        archspec=rattler.Override.string(platform.machine())
+    )
     try:
         gateway = rattler.Gateway(cache_dir=downloads / "index")
         records = await rattler.solve(
             channels,
             environment["dependencies"],
             gateway,
-            virtual_packages=rattler.VirtualPackage.detect(),
+            virtual_packages=rattler.VirtualPackage.detect(any_processor),
         )
         for spec in WITHOUT_DEPENDENCIES[name]:
             (builds,) = await gateway.query(

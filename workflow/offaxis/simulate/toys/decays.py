@@ -1,7 +1,6 @@
 """Decay chains that follow Lorentz-invariant phase space. Four-momenta are (4, events), in GeV."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from offaxis.events.kinematics import boost
 from offaxis.events.table import PHOTON
 from offaxis.events.track_species import TRACKS
 
-Decays: TypeAlias = Mapping[str, Decay]
+type Decays = Mapping[str, Decay]
 STABLE = TRACKS | {"gamma": (PHOTON, 0, 0.0)}  # PDG code, charge, mass
 LINE_SHAPE_REACH = 10  # a Breit-Wigner is cut off this many widths from its pole
 

@@ -3,13 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from typing import TypeVar
 
 import numpy as np
 
 from offaxis.arrays import Array
-
-Number = TypeVar("Number", float, Array)
 
 ALPHA = 1 / 127.9
 FERMI_CONSTANT_PER_GEV2 = 1.16639e-5
@@ -59,7 +56,7 @@ def _chiral_couplings(operator: str, sqrt_s_tev: float) -> list[tuple[float, flo
     return [(photon, z * (isospin - SW**2) / (SW * CW)) for isospin in (0.5, 0.0)]
 
 
-def propagator_parts(s_gev2: Number) -> dict[str, Number]:
+def propagator_parts[Number: (float, Array)](s_gev2: Number) -> dict[str, Number]:
     """For each of EXCHANGES, with P = s / (s - M^2 + i M Gamma)."""
     denominator = (s_gev2 - Z_MASS_GEV**2) ** 2 + (Z_MASS_GEV * Z_WIDTH_GEV) ** 2
     real, square = s_gev2 * (s_gev2 - Z_MASS_GEV**2) / denominator, s_gev2 * s_gev2 / denominator

@@ -102,7 +102,7 @@ class Region:
         return self._significance_error(x) / float(np.linalg.norm(self._room_slope(x)))
 
     @cached_property
-    def _axes(self) -> "Axes":
+    def _axes(self) -> Axes:
         return Axes.of(self.likelihood)
 
     @cached_property
@@ -197,7 +197,7 @@ class Axes:
     is_unbounded: Array  # of each coefficient: it takes part in a direction that changes nothing
 
     @classmethod
-    def of(cls, likelihood: Likelihood) -> "Axes":
+    def of(cls, likelihood: Likelihood) -> Axes:
         form = curvature(likelihood)
         scale = np.sqrt(np.diag(form))
         scale[scale == 0] = 1

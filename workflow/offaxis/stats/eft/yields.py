@@ -42,28 +42,28 @@ class Yields:
     def bins(self) -> int:
         return self.terms_fb.shape[1]
 
-    def merged(self, groups: Array) -> "Yields":
+    def merged(self, groups: Array) -> Yields:
         def merge(values: Array) -> Array:
             return sum_groups(values.swapaxes(0, 1), groups).swapaxes(0, 1)
 
         return self._changed(merge, merge(self.covariance))
 
-    def inclusive(self) -> "Yields":
+    def inclusive(self) -> Yields:
         return self.merged(np.zeros(self.bins, int))
 
-    def linear(self) -> "Yields":
+    def linear(self) -> Yields:
         """Without the quadratic terms."""
         kept = np.arange(self.terms_fb.shape[2]) <= len(self.operators)
         covariance = np.where(np.outer(kept, kept), self.covariance, 0)
         return self._changed(lambda terms: np.where(kept, terms, 0), covariance)
 
-    def along(self, direction: Array) -> "Yields":
+    def along(self, direction: Array) -> Yields:
         """In one coefficient, which multiplies this vector of coefficients."""
         matrix = by_order(direction)
         changed = self._changed(lambda terms: terms @ matrix, matrix.T @ self.covariance @ matrix)
         return replace(changed, operators=["direction"])
 
-    def redrawn(self, rng: np.random.Generator) -> "Yields":
+    def redrawn(self, rng: np.random.Generator) -> Yields:
         """As another simulation of the same size might have given them."""
         errors = np.sqrt(np.abs(np.einsum("pbii->pbi", self.covariance))) + 1e-150
         correlation = self.covariance / (errors[..., None] * errors[..., None, :])
@@ -73,7 +73,7 @@ class Yields:
         terms[..., 0] = np.maximum(terms[..., 0], 0.1 * self.terms_fb[..., 0])
         return replace(self, terms_fb=terms)
 
-    def _changed(self, change: Callable[[Array], Array], covariance: Array) -> "Yields":
+    def _changed(self, change: Callable[[Array], Array], covariance: Array) -> Yields:
         shifts = {name: change(shift) for name, shift in self.shifts_fb.items()}
         return replace(
             self, terms_fb=change(self.terms_fb), covariance=covariance, shifts_fb=shifts

@@ -67,7 +67,7 @@ class Bins:
         merged_index = np.floor(np.cumsum(np.minimum(self.widths_gev / wanted_gev, 1)) + 1e-6)
         return np.concatenate([[0], np.flatnonzero(np.diff(merged_index)) + 1, [len(self)]])
 
-    def merged(self, boundaries: Array) -> "Bins":
+    def merged(self, boundaries: Array) -> Bins:
         """Wider bins, between the edges with these indices, which include both ends."""
         starts, edges = boundaries[:-1], self.edges_gev[boundaries]
         return Bins(
@@ -79,7 +79,7 @@ class Bins:
             self.origin_gev,
         )
 
-    def merged_by(self, factor: int) -> "Bins":
+    def merged_by(self, factor: int) -> Bins:
         return self.merged(np.append(np.arange(0, len(self), factor), len(self)))
 
 

@@ -29,7 +29,7 @@ class Cluster:
     def as_peak(self, spectrum: Spectrum) -> Feature:
         """The Gaussian with its quartiles."""
         edges = spectrum.edges_gev
-        first, stop = edges.searchsorted([self.low_gev, self.high_gev])
+        first, stop = edges.searchsorted([self.low_gev, self.high_gev]).tolist()
         first, stop = max(first - 1, 0), min(stop, len(edges) - 1)
         passed = np.append(0, np.cumsum(spectrum.entries[first:stop]))
         shares = np.array([0.25, 0.5, 0.75]) * passed[-1]

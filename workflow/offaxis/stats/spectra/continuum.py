@@ -44,7 +44,7 @@ class Continuum:
     smoothest: Array
 
     @classmethod
-    def over(cls, bins: Bins, free_ends: tuple[bool, bool] = (True, True)) -> "Continuum":
+    def over(cls, bins: Bins, free_ends: tuple[bool, bool] = (True, True)) -> Continuum:
         """An end that is not free has no terms of its own."""
         length = min(STIFF_LENGTH, bins.log_range)
         spline, roughness = _diagonal_spline(_knots(bins), length, bins.origin_gev)

@@ -55,17 +55,17 @@ class Feature:
     box: Box | None = None
 
     @classmethod
-    def peak(cls, events: float, centre_gev: float, sigma_gev: float) -> "Feature":
+    def peak(cls, events: float, centre_gev: float, sigma_gev: float) -> Feature:
         return cls(Kind.PEAK, np.array([math.log(events), centre_gev, math.log(sigma_gev)]))
 
     @classmethod
-    def edge(cls, log_step: float, centre_gev: float, sigma_gev: float, bins: Bins) -> "Feature":
+    def edge(cls, log_step: float, centre_gev: float, sigma_gev: float, bins: Bins) -> Feature:
         reach = kink_reach(bins) * (centre_gev - bins.origin_gev)
         values = np.array([abs(log_step), centre_gev, math.log(sigma_gev), 0.0])
         return cls(Kind.RISE if log_step > 0 else Kind.FALL, values, kink_reach_gev=abs(reach))
 
     @classmethod
-    def kink(cls, size: float, centre_gev: float, sigma_gev: float, bins: Bins) -> "Feature":
+    def kink(cls, size: float, centre_gev: float, sigma_gev: float, bins: Bins) -> Feature:
         """An edge that only changes the slope, downwards for a positive size."""
         edge = cls.edge(0.0, centre_gev, sigma_gev, bins)
         edge.values[KINK] = size
@@ -101,11 +101,11 @@ class Feature:
         most = 1 if self.is_peak and tail in (Tail.RADIATIVE, Tail.HIGH) else 2
         return len(self.tails) < MAX_TAILS and self.tails.count(tail) < most
 
-    def with_tail(self, tail: Tail, weight: float, scale: float) -> "Feature":
+    def with_tail(self, tail: Tail, weight: float, scale: float) -> Feature:
         values = np.append(self.tail_values, np.log([weight, scale]))
         return replace(self, tails=(*self.tails, tail), tail_values=values)
 
-    def without_tail(self, index: int) -> "Feature":
+    def without_tail(self, index: int) -> Feature:
         values = np.delete(self.tail_values, [2 * index, 2 * index + 1])
         return replace(self, tails=self.tails[:index] + self.tails[index + 1 :], tail_values=values)
 

@@ -28,8 +28,8 @@ class LogHistogram:
 
     def spectrum(self) -> Spectrum:
         filled = np.flatnonzero(self.variances)
-        first = max(filled.min(initial=BINS) - EMPTY_MARGIN, 0)
-        stop = min(filled.max(initial=first) + 1 + EMPTY_MARGIN, BINS)
+        first = max(int(filled.min(initial=BINS)) - EMPTY_MARGIN, 0)
+        stop = min(int(filled.max(initial=first)) + 1 + EMPTY_MARGIN, BINS)
         energies_gev = ENERGY_RANGE_GEV[0] * np.exp(BIN_WIDTH * np.arange(first, stop + 1))
         counts, variances = self.counts[first:stop].copy(), self.variances[first:stop].copy()
         weighted = not np.array_equal(counts, variances)

@@ -96,7 +96,7 @@ def bump_flanks(fit: Solution, index: int) -> tuple[float, float] | None:
     half = (density[top] + foot) / 2
     if density[top] < 1.5 * foot or density[top:].min() > half:
         return None
-    near, far = np.abs(np.subtract(crossings(distances, density, half, top), distances[top]))
+    near, far = np.abs(np.subtract(crossings(distances, density, half, int(top)), distances[top]))
     return near, far
 
 

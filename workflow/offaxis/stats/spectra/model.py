@@ -20,10 +20,10 @@ class Model:
     smoothness: Array  # ln(precision) of each group of them
     features: tuple[Feature, ...] = ()
 
-    def plus(self, *added: Feature) -> "Model":
+    def plus(self, *added: Feature) -> Model:
         return replace(self, features=(*self.features, *added))
 
-    def without(self, dropped: Collection[int]) -> "Model":
+    def without(self, dropped: Collection[int]) -> Model:
         kept = tuple(f for index, f in enumerate(self.features) if index not in dropped)
         return replace(self, features=kept)
 
@@ -32,7 +32,7 @@ class Model:
         family = self.features[index].family
         return [i for i, f in enumerate(self.features) if i == index or 0 != family == f.family]
 
-    def with_tails_of(self, index: int, changed: Feature) -> "Model":
+    def with_tails_of(self, index: int, changed: Feature) -> Model:
         features = list(self.features)
         for i in self.relatives(index):
             features[i] = replace(features[i], tails=changed.tails, tail_values=changed.tail_values)
@@ -48,11 +48,11 @@ class Grid:
     log_steps: Array
 
     @classmethod
-    def of(cls, continuum: Continuum, bins: Bins) -> "Grid":
+    def of(cls, continuum: Continuum, bins: Bins) -> Grid:
         return cls(bins, continuum.basis(bins), np.diff(bins.log_edges))
 
     @classmethod
-    def around(cls, continuum: Continuum, features: Iterable[Feature]) -> "Grid":
+    def around(cls, continuum: Continuum, features: Iterable[Feature]) -> Grid:
         """Coarse bins, which save time, but fine ones at the ends and around these features."""
         bins = continuum.bins
         if len(bins) < 1.5 * COARSE_BINS:

@@ -45,7 +45,7 @@ class Spectrum:
         counts: Array,
         variances: Array | None = None,
         threshold_gev: float = 0.0,
-    ) -> "Spectrum":
+    ) -> Spectrum:
         """From a user's numbers, which may be sums of weights that have lost their errors."""
         weighted = variances is not None and not np.array_equal(variances, counts)
         spectrum = cls(edges_gev, counts, variances if weighted else None, threshold_gev)

@@ -46,7 +46,7 @@ class Signals:
     windows: Array  # (masses, bins nearby): the indices of those bins
     counts: Array  # the same shape: what one event of signal adds to them
 
-    def __getitem__(self, rows: Array) -> "Signals":
+    def __getitem__(self, rows: Array) -> Signals:
         return Signals(*(values[rows] for values in astuple(self)))
 
 
