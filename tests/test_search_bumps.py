@@ -193,6 +193,16 @@ def test_odd_samples_give_their_tables_and_no_unknown_state(change):
     assert len(events_in_bumps(result, [selected(events)])) >= 0.8 * len(events)
 
 
+def test_two_peaks_do_not_stand_in_for_the_end_of_a_phase_space():
+    """In these events they did, at 4.2 sigma: neither could be dropped without the other."""
+    rng = np.random.default_rng(187)
+    rng.random()
+    events = decays_of({"psi2s": 712, "continuum_2mu2pi": 356}, rng=rng)
+    weights = np.resize([2.0, 0.5, 1.0], len(events))
+    result = scan(replace(events, columns={"weight": weights}))
+    assert not unknown(result, sigma=2) and named(result).keys() == {"J/psi", "psi(2S)"}
+
+
 def test_photons_alone_are_searched():
     decays = {"pi0": state(0.135, 0, "gamma", "gamma"), "pair": continuum("gamma", "gamma")}
     assert named(scan(decays_of({"pi0": 300, "pair": 1000}, decays))).keys() == {"pi0"}

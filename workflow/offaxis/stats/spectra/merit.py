@@ -23,7 +23,7 @@ FAMILY_COST = 8.0  # of a peak that takes its shape from a neighbour
 MIMIC_COST, DIP_COST = 20.0, 10.0
 FORBIDDEN = 1e11
 FEWEST_EVENTS = 1.5  # in a peak
-RIM_DEPTH = 6.0
+RIM_DEPTH, FLAT_EDGE = 6.0, 0.1  # steps in ln(events)
 HUMP_SHARE = 0.2  # FWHM over the fitted range
 # One flank over the other, below which a bump is a peak. Radiation widens a peak's low flank.
 LOPSIDED = {Kind.RISE: 1.5, Kind.FALL: 2.2}
@@ -152,7 +152,7 @@ def mimicry(features: Sequence[Feature], bins: Bins, dip_cost: float = DIP_COST)
             if inside or empties_its_place:
                 total += MIMIC_COST
         elif edge.kind is Kind.RISE and other.kind is Kind.FALL and near:
-            if min(edge.size, other.size) < 0.1:
+            if min(edge.size, other.size) < FLAT_EDGE:
                 continue
             if gap_gev < 0:  # a dip, which is rare
                 total += dip_cost

@@ -84,17 +84,33 @@ def _plateau(fitter: Fitter, fit: Solution, first: int) -> Iterator[Solution]:
 
 
 def _one_edge_for_both(fitter: Fitter, fit: Solution, index: int) -> Iterator[Solution]:
-    """A peak and an edge beside it may be one edge, on the peak's other flank."""
-    peak = fit.features[index]
-    events = fit.prediction.background + fit.prediction.shapes[index]
-    for other, edge in enumerate(fit.features):
-        gap_gev = edge.centre_gev - peak.centre_gev
-        if not edge.is_peak and abs(gap_gev) < 4 * (peak.sigma_gev + edge.sigma_gev):
+    """A peak and an edge or a wider peak beside it may be one edge, on the peak's other flank.
+
+    Two such peaks prop each other up: neither can be dropped alone.
+    """
+    peak, shapes = fit.features[index], fit.prediction.shapes
+    for other, neighbour in enumerate(fit.features):
+        gap_gev = neighbour.centre_gev - peak.centre_gev
+        is_near = abs(gap_gev) < 4 * (peak.sigma_gev + neighbour.sigma_gev)
+        if is_near and (not neighbour.is_peak or neighbour.sigma_gev > peak.sigma_gev):
+            events = fit.prediction.background + shapes[index]
+            if neighbour.is_peak:
+                events = events + shapes[other]
             rise, fall = stand_ins(fit, index)
             model = fit.model.without([index, other]).plus(
                 replace(rise if gap_gev > 0 else fall, box=None)
             )
-            yield fitter.challenge(fit, reseated(model, events, fit.grid, fitter.continuum))
+            start = reseated(model, events, fit.grid, fitter.continuum)
+            yield _tidied(fitter, fit, fitter.challenge(fit, start, merit.EDGE_COST))
+
+
+def _tidied(fitter: Fitter, fit: Solution, rival: Solution) -> Solution:
+    """A rival that comes close gets tails on its new edge, and loses the edges that went flat."""
+    if fitter.merit(rival) < fitter.merit(fit) - merit.EDGE_COST:
+        return rival
+    rival = fitter.add_tails(rival, len(rival.features) - 1)
+    flat = [i for i, f in enumerate(rival.features) if not f.is_peak and f.size < merit.FLAT_EDGE]
+    return fitter.solve(rival.model.without(flat), rival.grid) if flat else rival
 
 
 def _splits(fitter: Fitter, fit: Solution, index: int) -> Iterator[Solution]:
