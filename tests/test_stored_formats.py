@@ -1,5 +1,7 @@
 """Files in every released format, which every later release must open."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -61,3 +63,13 @@ def test_a_search_model_and_compressed_tracks_of_version_1_give_what_they_gave()
         np.testing.assert_allclose(scores[method], stored[f"score_{method}"], rtol=1e-3)
         np.testing.assert_allclose(p_values[method], stored[f"p_{method}"])
     np.testing.assert_allclose(flagger.paper.encode(batch.padded), stored["latent"], atol=1e-4)
+
+
+@pytest.mark.parametrize("towards", [-np.inf, np.inf])
+def test_a_model_gives_the_same_p_values_on_a_processor_that_rounds_differently(towards):
+    (tracks,) = read_compressed(STORED / "tracks_v1.parquet")
+    (flagger,) = offaxis.load_model(STORED / "search_v1.npz").flaggers
+    rounded = {"hybrid": np.nextafter(flagger.held_out["hybrid"], towards)}
+    elsewhere = replace(flagger, held_out=flagger.held_out | rounded)
+    p_values = elsewhere.evaluate(Batch.of(tracks, TAGS))[1]["hybrid"]
+    np.testing.assert_allclose(p_values, np.load(STORED / "flagged_v1.npz")["p_hybrid"])

@@ -21,6 +21,7 @@ from offaxis.stats.rank_p_values import p_values
 PAPER, BASELINE = "paper_autoencoder", "mean_square"
 OVER_DENSITY, HYBRID = "over_density", "hybrid"
 RANK_STEP = 0.001
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class Flagger:
         scores = self._raw_scores(batch)
         p = {method: p_values(scores[method], self.held_out[method]) for method in scores}
         scores[HYBRID] = _hybrid(p)
-        return scores, p | {HYBRID: p_values(scores[HYBRID], self.held_out[HYBRID])}
+        # This score has many ties, which the last digit of another processor's log must not break.
+        return scores, p | {HYBRID: p_values(scores[HYBRID] - ROUNDING, self.held_out[HYBRID])}
 
     def reasons(self, method: str, batch: Batch) -> list[str]:
         """Why the method finds each event unusual."""
