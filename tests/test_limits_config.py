@@ -63,6 +63,7 @@ def scan_of(folder, operator, energy=6):
         ({"detector": {"efficiency": [[2.5, 94]]}}, "efficiency.0.1: 94 should be less"),
         ({"polarisations": [[80, -80]]}, "polarisations.0.0: 80 should be less"),
         ({"madgraph": {"process": "mu+ mu- > a a z"}}, "needs `generator: madgraph`"),
+        ({"madgraph": {"parameters": {"aEWM1": 137}}}, "parameters: it needs `generator"),
         ({"energies_tev": [6], "luminosities_per_ab": {6000: [4]}}, "lists 6000, but .* has 6"),
         ({"energies_tev": [3, 6], "luminosities_per_ab": {3: [1], 6000: [4]}}, "are in TeV"),
         ({"energies_tev": [6], "pca": {"cuts": {60: 4}}}, "pca.cuts: it lists 60"),
@@ -105,6 +106,12 @@ def test_a_process_that_no_study_generates_is_refused():
 def test_a_study_cannot_take_the_name_of_another_folder(name):
     with pytest.raises(InputError, match="studies"):
         load_config(ROOT, {"studies": {name: DIMUON}})
+
+
+def test_only_the_built_in_alpha_may_be_stated_without_madgraph():
+    assert load_config(ROOT, {"madgraph": {"parameters": {"aEWM1": 127.9}}}).plans
+    with pytest.raises(InputError, match="parameters: no study has `generator: madgraph`"):
+        load_config(ROOT, {"madgraph": {"parameters": {"aEWM1": 127.9, "MZ": 90}}})
 
 
 def test_spare_keys_beside_used_ones_are_harmless():

@@ -1,6 +1,7 @@
 """The `madgraph` section of the config. config/README.md describes each key."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ from annotated_types import Interval
 
 from offaxis.config.section import Positive, Section
 from offaxis.simulate.generator_cuts import CUT_NAME
+from offaxis.simulate.triphoton.couplings import INVERSE_ALPHA
 
 Lines = str | list[str] | None
 SM_ORDERS = ("QCD", "QED", "WEIGHTED", "SMHLOOP")
@@ -21,6 +23,7 @@ PHYSICS_KEYS = (
     "backgrounds",
     "model_path",
     "restriction",
+    "parameters",
     "run_card",
     "delphes_card_path",
 )
@@ -78,6 +81,12 @@ class MadGraph(Section):
             for line in lines:
                 found += [f"the {sign} in '{line}'" for sign in MADEVENT_SYNTAX.findall(line)]
         return found
+
+
+def physics_keys(section: Mapping[str, object]) -> list[str]:
+    """The keys of a user's `madgraph` section that the built-in generator would not honour."""
+    honoured = {"aEWM1": INVERSE_ALPHA}
+    return [key for key in PHYSICS_KEYS if section.get(key) and section[key] != honoured]
 
 
 def has_operators(line: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from annotated_types import Ge
 
-from offaxis.config.madgraph import PHYSICS_KEYS, MadGraph
+from offaxis.config.madgraph import MadGraph, physics_keys
 from offaxis.config.section import Section, refuse
 from offaxis.config.validation import Tree, merge, read_yaml, require_folder_name, subtree, validate
 from offaxis.limits.plan import Plan
@@ -53,7 +53,7 @@ def load_config(root: Path, overrides: Mapping[str, object], files: Sequence[Pat
             keys[name] = ["studies", name]
     sections = [merge(top.study_defaults, subtree(tree, *path)) for path in keys.values()]
     if not any(section["generator"] == "madgraph" for section in sections):
-        for key in (key for key in PHYSICS_KEYS if subtree(user, "madgraph").get(key)):
+        for key in physics_keys(subtree(user, "madgraph")):
             refuse(
                 f"madgraph.{key}", "no study has `generator: madgraph`. Set it, or take this out."
             )

@@ -4,7 +4,7 @@ import typing
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from offaxis.config.madgraph import PHYSICS_KEYS, MadGraph, as_list
+from offaxis.config.madgraph import MadGraph, as_list, physics_keys
 from offaxis.config.sample_sheet import read_sample_sheet
 from offaxis.config.samples import Sample
 from offaxis.config.section import refuse, typed_path
@@ -35,7 +35,7 @@ def load_plan(path: Sequence[str], tree: Tree, user: Tree, seed: int) -> Plan:
     sheet = read_sample_sheet(typed_path(study.samples)) if study.samples else []
 
     if study.generator != "madgraph":
-        for name in (name for name in PHYSICS_KEYS if subtree(own, "madgraph").get(name)):
+        for name in physics_keys(subtree(own, "madgraph")):
             refuse(f"{key}.madgraph.{name}", "it needs `generator: madgraph`. Set that.")
     if study.generator == "madgraph" and madgraph.process:
         study = replace(study, beams=_beams_of_process(study, madgraph, "beams" in own, key))

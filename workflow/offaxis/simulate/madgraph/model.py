@@ -11,9 +11,9 @@ from typing import Self
 from offaxis.errors import InputError
 from offaxis.simulate.madgraph import cards, export
 from offaxis.simulate.madgraph.programs import Program, failure
+from offaxis.simulate.triphoton.couplings import INVERSE_ALPHA
 
 FOLDER_NAME = "offaxis_model"
-INVERSE_ALPHA = 127.9  # at the Z mass, for every model that takes alpha as an input
 
 
 @dataclass(frozen=True)

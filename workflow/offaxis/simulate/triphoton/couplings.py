@@ -8,7 +8,8 @@ import numpy as np
 
 from offaxis.arrays import Array
 
-ALPHA = 1 / 127.9
+INVERSE_ALPHA = 127.9  # at the Z mass; MadGraph gets it for every model that takes it as an input
+ALPHA = 1 / INVERSE_ALPHA
 FERMI_CONSTANT_PER_GEV2 = 1.16639e-5
 Z_MASS_GEV = 91.188
 Z_WIDTH_GEV = 2.4414
