@@ -14,7 +14,7 @@ test: lint
 lint: $(VENV)/installed
 	ruff check .
 	ruff format --check .
-	mypy
+	mypy --num-workers 2
 	snakefmt --check Snakefile workflow/rules
 	snakemake --lint
 

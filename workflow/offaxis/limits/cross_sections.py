@@ -156,7 +156,8 @@ def parabolas(energy: Energy) -> Iterator[Parabola]:
     for region, operator in product(energy.regions, energy.operators):
         for name, template in _selections(energy, region, counting_only=False).items():
             own = template.yields([operator])
-            errors = np.sqrt(np.abs(np.diag(own.total_covariance[0])))
+            variances = abs(own.total_covariance[0].diagonal())
+            errors = np.sqrt(variances)
             values = np.column_stack([own.total_fb[0], errors]).ravel().tolist()
             yield Parabola(energy.sqrt_s_tev, operator, name, *values, channel=region.name)  # type: ignore[misc]
 

@@ -117,7 +117,8 @@ def expected_exclusions(energy: Energy, toys: int) -> Iterator[Exclusion]:
             seed = energy.seed_for("toys", *point)
             calibration = Calibration.around(curve.likelihood.expected(0.0), curve, toys, seed)
             bands, toy_errors = calibration.expected_bands()
-            errors = np.hypot(toy_errors, curve.errors(2) / curve.interval(2) * bands[:, MEDIAN])
+            simulation_errors = curve.errors(2) / curve.interval(2) * bands[:, MEDIAN]
+            errors = np.hypot(toy_errors, simulation_errors)
         others = np.delete(bands, MEDIAN, axis=1).ravel().tolist()
         yield Exclusion(key, Interval.of(bands[:, MEDIAN], errors), Bands(*others))
 

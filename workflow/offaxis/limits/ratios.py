@@ -77,7 +77,8 @@ class LearnedRatios:
         shares = terms / np.maximum(np.abs(terms).sum(axis=2, keepdims=True), 1e-300)
         # Amplitudes add, so the interference is of the size of 2 sqrt(SM quadratic), or less.
         linear = np.abs(terms[:, 1]).sum(axis=1)
-        bound = 2 * np.sqrt(np.abs(terms[:, 0] * terms[:, 2])).sum(axis=1)
+        sm_times_quadratic = abs(terms[:, 0] * terms[:, 2])
+        bound = 2 * np.sqrt(sm_times_quadratic).sum(axis=1)
         is_real = np.column_stack([linear > NEGLIGIBLE * bound, bound > NEGLIGIBLE * linear])
         shares[:, 1:] *= is_real[..., None]
         interference, quadratic = shares[:, 1] / len(terms), shares[:, 2] / len(terms)

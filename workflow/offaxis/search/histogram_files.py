@@ -97,7 +97,7 @@ def _check_bins(source: Source, lows: Array, highs: Array, places: Sequence[str]
     if (widths <= 0).any():
         problem = "the high edge is not above the low one. Fix the row."
         raise source.error(problem, places[int(np.argmax(widths <= 0))])
-    overlaps = highs[:-1] - lows[1:] > ROUNDING * np.minimum(widths[:-1], widths[1:])
+    overlaps = highs[:-1] - lows[1:] > ROUNDING * _narrower_of_neighbours(widths)
     if overlaps.any():
         index = int(np.argmax(overlaps))
         problem = f"the bin overlaps that of {places[index]}. Keep one histogram in a file."
@@ -127,11 +127,16 @@ def _are_plain_counts(values: Array, variances: Array | None) -> bool:
     return bool(values.max() > 0.5 and is_poisson.all())
 
 
+def _narrower_of_neighbours(widths: Array) -> Array:
+    below, above = widths[:-1], widths[1:]
+    return np.minimum(below, above)
+
+
 def _joined(lows: Array, highs: Array, counts: Array, variances: Array | None) -> Spectrum:
     """With empty bins, as wide as their neighbours, where rows were left out."""
-    widths = np.minimum((highs - lows)[:-1], (highs - lows)[1:])
+    widths = _narrower_of_neighbours(highs - lows)
     gaps = lows[1:] - highs[:-1]
-    missing = np.where(gaps > 0.2 * widths, np.maximum(np.round(gaps / widths), 1), 0)
+    missing = np.where(gaps > 0.2 * widths, (gaps / widths).round().clip(min=1), 0)
     if missing.sum() > MAX_BINS:
         raise InputError("its bins lie far apart. Check their edges.")
     places = np.append(0, np.cumsum(missing + 1)).astype(int)

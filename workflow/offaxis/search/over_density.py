@@ -57,7 +57,8 @@ class OverDensity:
         ratios = []
         for k in NEIGHBOURS:
             low, high = padded.take(below - k + 1, mode="clip"), padded.take(above + k, mode="clip")
-            reach = np.minimum(np.minimum(values - low, high - values), np.abs(values) + 1e-3)
+            to_low, to_high, longest = values - low, high - values, np.abs(values) + 1e-3
+            reach = np.minimum(to_low, to_high).clip(max=longest)
             observed, expected = in_data(reach) - (above - below), in_reference(reach)
             # The square root of a Poisson count has an error of one half.
             least = np.maximum(np.sqrt(np.maximum(observed, 0)) - CAUTION_SIGMA / 2, 0.1)

@@ -37,7 +37,7 @@ def padded_inputs(tracks: Events) -> Array:
     """The first five tracks as they are stored, zeros for those missing, and the event's mass."""
     place = np.arange(len(tracks.pdg_id)) - tracks.offsets[tracks.event_index]
     padded = np.zeros((len(tracks), TRACKS + 1, 4), np.float32)  # the last slot takes the rest
-    slots = tracks.event_index * (TRACKS + 1) + np.minimum(place, TRACKS)
+    slots = tracks.event_index * (TRACKS + 1) + place.clip(max=TRACKS)
     padded.reshape(-1, 4)[slots] = np.roll(tracks.four_momenta_gev, -1, axis=1)
     padded[:, TRACKS, 0] = event_masses_gev(tracks)
     return padded.reshape(len(tracks), 4 * (TRACKS + 1))[:, : len(INPUTS)]

@@ -80,7 +80,7 @@ class PerTopology:
             values, quantiles = events.features[rows].T, part.quantiles
             below = np.array(list(map(np.searchsorted, quantiles, values, strict=True)))
             above = np.array(list(map(np.searchsorted, -quantiles[:, ::-1], -values, strict=True)))
-            spread = np.maximum(quantiles[:, [950]] - quantiles[:, [50]], 1e-6)
+            spread = (quantiles[:, [950]] - quantiles[:, [50]]).clip(min=1e-6)
             distance = np.abs(values - quantiles[:, [500]]) / spread
             # The distance from the median breaks ties between values outside the training range.
             worst = (np.maximum(below, above) + distance / (1 + distance)).argmax(axis=0)

@@ -79,7 +79,8 @@ def nearest_tag(pair_masses_gev: Array, kinds: Array, tags: Tags) -> tuple[Array
     tag, pair = np.zeros((2, len(events)), np.int64)
     nearest = np.full(len(events), tags.window)
     for index, (_, state_gev) in enumerate(sorted(tags.states.items())):
-        distances = np.fmin(np.abs(pair_masses_gev / state_gev - 1), np.inf)
+        distances = abs(pair_masses_gev / state_gev - 1)
+        distances = np.fmin(distances, np.inf)
         closer = np.flatnonzero(distances.min(axis=0) < nearest)
         pair[closer] = distances[:, closer].argmin(axis=0)
         nearest[closer] = distances[pair[closer], closer]

@@ -200,7 +200,7 @@ def _first_momentum(frame: RestFrame, parent: Array, axis: Array, y: Array, phi:
     tilt = 1 / (1 + np.abs(nz))
     across = np.array([1 - nx * nx * tilt, -nx * ny * tilt, -sign * nx])
     third = np.array([-nx * ny * tilt, 1 - ny * ny * tilt, -sign * ny])
-    sine = 2 * np.sqrt(np.maximum(y * (1 - y), 0))
+    sine = 2 * np.sqrt((y * (1 - y)).clip(min=0))
     direction = (1 - 2 * y) * np.array([nx, ny, nz])
     direction += sine * np.cos(phi) * across + sine * np.sin(phi) * third
     at_rest = frame.momentum * direction

@@ -215,7 +215,7 @@ def _ratio(moments: Array) -> Array:
 
 
 def _effective_events(moments: Array) -> Array:
-    return moments[:, SM, 0] ** 2 / np.maximum(moments[:, SM_VARIANCE, 0], 1e-300)
+    return moments[:, SM, 0] ** 2 / moments[:, SM_VARIANCE, 0].clip(min=1e-300)
 
 
 def _squared(moments: Array) -> Array:

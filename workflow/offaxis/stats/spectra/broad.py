@@ -56,9 +56,8 @@ def _maxima(fit: Solution, fitted: Sequence[Peak]) -> Iterator[Peak]:
             or height * width <= LEAST_SIGNAL_TO_NOISE * noise
         ):
             continue
-        flanks = np.abs(
-            np.subtract(crossings(masses, density, density[top] - height / 2, top), masses[top])
-        )
+        halfway = np.array(crossings(masses, density, density[top] - height / 2, top))
+        flanks = abs(halfway - masses[top])
         too_wide = width > BROADEST * min(abs(mass), 2 * (mass - bins.origin_gev), np.ptp(masses))
         foot_of_a_peak = in_peaks[np.abs(masses - mass) < width / 2].sum() > 0.5 * height * width
         if too_wide or foot_of_a_peak or flanks.max() > LOPSIDED * flanks.min():

@@ -96,8 +96,8 @@ def bump_flanks(fit: Solution, index: int) -> tuple[float, float] | None:
     half = (density[top] + foot) / 2
     if density[top] < 1.5 * foot or density[top:].min() > half:
         return None
-    near, far = np.abs(np.subtract(crossings(distances, density, half, int(top)), distances[top]))
-    return near, far
+    near, far = crossings(distances, density, half, int(top))
+    return abs(near - distances[top]), abs(far - distances[top])
 
 
 def edge_is_a_peak(fit: Solution, index: int) -> bool:

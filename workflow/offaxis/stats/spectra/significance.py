@@ -27,7 +27,8 @@ def search_area(bins: Bins) -> float:
     above_origin = bins.centres_gev - bins.origin_gev
     widest = min(WIDEST_SIGMA, bins.log_range / 4) * above_origin
     widest = np.minimum(widest, BROAD / FWHM_PER_SIGMA * np.abs(bins.centres_gev))
-    log_widths = np.log(np.maximum(widest / (NARROWEST_PEAK * bins.widths_gev), 1))
+    widest_over_narrowest = widest / (NARROWEST_PEAK * bins.widths_gev)
+    log_widths = np.log(widest_over_narrowest.clip(min=1))
     return float(np.diff(bins.log_edges) @ (log_widths + BOUNDARY))
 
 

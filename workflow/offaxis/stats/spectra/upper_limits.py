@@ -140,7 +140,8 @@ def counting_limit(count: Array, background: Array) -> Array:
     [3.0, 4.74, 5.4]
     """
     # A deeper deficit than this is a flaw of the model, and must not tighten the limit.
-    count = np.maximum(count, np.maximum(background - 4 * np.sqrt(background), 0))
+    fewest = (background - 4 * np.sqrt(background)).clip(min=0)
+    count = np.maximum(count, fewest)
     return np.asarray(gammainccinv(count + 1, CLS * gammaincc(count + 1, background)) - background)
 
 
@@ -149,9 +150,9 @@ def _signal_sigmas_gev(fit: SpectrumFit, masses_gev: Array, resolution: float | 
     bins, energies_gev = fit.continuum.bins, np.abs(masses_gev - fit.spectrum.threshold_gev)
     bin_gev = np.interp(masses_gev, bins.centres_gev, bins.widths_gev)
     if resolution is not None:
-        return np.asarray(np.maximum(resolution * energies_gev, 1e-3 * bin_gev))
-    widest_gev = bins.range_gev / LEAST_SIGMAS_IN_RANGE
-    return np.asarray(np.maximum(np.minimum(RESOLUTION * energies_gev, widest_gev), bin_gev))
+        return (resolution * energies_gev).clip(min=1e-3 * bin_gev)
+    sigmas_gev = (RESOLUTION * energies_gev).clip(max=bins.range_gev / LEAST_SIGMAS_IN_RANGE)
+    return sigmas_gev.clip(min=bin_gev)
 
 
 def _fitted(fit: SpectrumFit, resolution: float | None) -> Fitted:
@@ -191,4 +192,5 @@ def _weights(signals: Array, background: Array) -> Array:
     shapes = signals / signals.sum(axis=1, keepdims=True)
     rough_limit = 3 + 2 / np.sqrt((shapes**2 / background).sum(axis=1, keepdims=True))
     # With next to no background the weights are nearly flat, and the test is a plain count.
-    return np.asarray(np.log1p(np.minimum(rough_limit * shapes / background, 30)))
+    signal_over_background = (rough_limit * shapes / background).clip(max=30)
+    return np.log1p(signal_over_background)
